@@ -21,14 +21,21 @@ class DataSettings:
         None, text("an encoding such as utf-8 or gbk"), "A text file's encoding. By default, detected."
     )
     group: str | None = setting(
-        None, text("a column's name, or its position from 1"), "Rows that share this value stay on one side."
+        None,
+        text("a column's name, or its position from 1"),
+        "Rows that share this value stay on one side. By default, an ID that repeats.",
+    )
+    time: tuple[str, ...] = setting(
+        (),
+        COLUMNS,
+        "The columns that order the rows, coarsest first, as in year and month. By default, detected.",
     )
     test_data: str | None = setting(None, text("a table's path"), "A separate table of test rows.")
     test_sheet: str | None = setting(None, SHEET, "The sheet of test_data to read. By default, as for sheet.")
     test_variables: tuple[str, ...] = setting(
         (), VARIABLES, "The variables of test_data to read. By default, as for variables."
     )
-    keep: tuple[str, ...] = setting((), COLUMNS, "Columns that are inputs although they look like IDs.")
+    keep: tuple[str, ...] = setting((), COLUMNS, "Columns that stay inputs although they look like IDs or the target.")
     categorical: tuple[str, ...] = setting((), COLUMNS, "Columns to read as categories, whatever they hold.")
     header: int | None = setting(
         None, whole(0, 10), "How many rows hold the column names: 0 for none. By default, detected."

@@ -1,25 +1,22 @@
 """Any source of data into a dataset, with a few lines on what was understood."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.bundled import SAMPLES, fetch_table
 from gaelm_ray.tables.categories import Labels, codes_among, sort_labels
 from gaelm_ray.tables.cells import Table
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.files import read_table
-from gaelm_ray.tables.frames import table_of
 from gaelm_ray.tables.matching import find_columns, gap_notes
-from gaelm_ray.tables.names import counted, distinct_names, listed
+from gaelm_ray.tables.matrix import stack_columns
+from gaelm_ray.tables.names import counted, listed
+from gaelm_ray.tables.opening import open_table
 from gaelm_ray.tables.roles import Read, Roles, assign_roles
 
 
@@ -33,7 +30,7 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     """Read a path, `iris`, `wine`, `openml:ID`, a DataFrame, a 2-D array or an `(X, y)` pair."""
     if (settings.test_sheet or settings.test_variables) and not settings.test_data:
         raise InputError("test_sheet and test_variables need test_data: set it to the file that holds them")
-    table = _open(source, settings)
+    table = open_table(source, settings)
     roles = assign_roles(table, settings)
     rows = _rows_with_targets(table, roles)
     _check_training(table, roles, rows)
@@ -45,8 +42,8 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     del table  # its cells are as large as the array that comes next
     groups = [values[rows].astype(np.int64) for _, values in roles.group.values()]
     dataset = Dataset(
-        *_stack(roles.inputs, rows),
-        *_stack(roles.targets, rows),
+        *stack_columns(roles.inputs, rows),
+        *stack_columns(roles.targets, rows),
         rows=numbers,
         groups=groups[0] if groups else None,
         ordered=roles.ordered,
@@ -54,35 +51,6 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     )
     _check_test_rows(dataset)
     return Reading(dataset, (*_summary(dataset, roles), *notes, *gap_notes(dataset.columns, dataset.inputs)))
-
-
-def _open(source: Any, settings: DataSettings) -> Table:
-    if isinstance(source, str) and source.startswith("openml:"):
-        return fetch_table(source)
-    if isinstance(source, str | PathLike):
-        return read_table(SAMPLES.get(source, Path(source)) if isinstance(source, str) else Path(source), settings)
-    if not isinstance(source, tuple):
-        return table_of(_frame(source, "the data", (2,)), "the table")
-    if len(source) != 2:
-        raise InputError(f"the data is a tuple of {len(source)}: give a pair (X, y)")
-    table = table_of(_frame(source[0], "X", (2,)), "the table")
-    targets = table_of(_frame(source[1], "y", (1, 2)).reset_index(drop=True), "y")
-    if len(table) != len(targets):
-        raise InputError(f"X has {counted(len(table), 'row')} and y has {len(targets):,}: give a target for each row")
-    count = len(targets.names)
-    names = targets.names if targets.headed else ["y"] if count == 1 else [f"y {n + 1}" for n in range(count)]
-    marked = tuple(range(len(table.names), len(table.names) + count))
-    return replace(table, names=distinct_names(table.names + names), cells=table.cells + targets.cells, target=marked)
-
-
-def _frame(data: Any, what: str, dimensions: tuple[int, ...]) -> pd.DataFrame:
-    if isinstance(data, pd.DataFrame):
-        return data
-    if not isinstance(data, np.ndarray | pd.Series):
-        data = np.array(data, dtype=object)
-    if data.ndim not in dimensions:
-        raise InputError(f"{what} has {counted(data.ndim, 'dimension')}: give a table with a row for each sample")
-    return pd.DataFrame(data, copy=False)
 
 
 def _rows_with_targets(table: Table, roles: Roles) -> np.ndarray:
@@ -162,21 +130,6 @@ def _check_test_rows(dataset: Dataset) -> None:
         raise InputError(
             "test_data holds the training rows again: give another file, or set test_sheet or test_variables"
         )
-
-
-def _stack(part: dict[int, Read], rows: np.ndarray) -> tuple[np.ndarray, tuple[Column, ...]]:
-    array = np.empty((len(rows), len(part)))
-
-    def fill(start: int) -> None:  # a block of rows stays in the cache while its columns are filled
-        block: Any = rows[start : start + 8192]
-        if block[-1] - block[0] == len(block) - 1:
-            block = slice(block[0], block[-1] + 1)
-        for place, (_, values) in enumerate(part.values()):
-            array[start : start + 8192, place] = values[block]
-
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(fill, range(0, len(rows), 8192)))
-    return array, tuple(column for column, _ in part.values())
 
 
 def _summary(dataset: Dataset, roles: Roles) -> list[str]:
