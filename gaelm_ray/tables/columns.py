@@ -12,7 +12,6 @@ from gaelm_ray.tables.numerals import NumberReader, read_words
 
 _FEW = 10  # distinct numbers that may be labels beside words, as in 2, 3, 4, more
 _MEASURE = re.compile(r"[<>≤≥~]? ?[+-]?[0-9]+(?:[.,][0-9]+)* ?([^0-9]{0,8})")
-_DECIMAL = re.compile(r"[+-]?[0-9]*[.,]?[0-9]*")  # no date, and quick to tell
 _TRUTHS = {"true": "1", "false": "0"}  # as an estimator takes a DataFrame's truth values
 _MEND = ", or name the column in categorical or drop"
 
@@ -37,11 +36,8 @@ class ColumnReader:
             self._refuse_measures(index, mend)
             return self.as_categories(index)
         values = self.numbers.read(index, readings, mend)
-        if dates.names_a_date(name):
-            days = dates.days_of_numbers(values)
-            if np.array_equal(np.isnan(days), np.isnan(values)):
-                return Column(name, "date"), days
-        return Column(name), values
+        days = dates.dates_in_numbers(name, values)
+        return (Column(name), values) if days is None else (Column(name, "date"), days)
 
     def as_categories(self, index: int) -> tuple[Column, np.ndarray]:
         labels = categories.read_labels(self.table.cells[index])
@@ -83,7 +79,7 @@ class ColumnReader:
 def _holds_dates(cells: Cells) -> bool:
     """Whether most of a column's first distinct values are dates."""
     words = [word for word in cells.words[:100] if not is_placeholder(word)]
-    count = sum(dates.is_date(word) for word in words if not word.isalpha() and not _DECIMAL.fullmatch(word))
+    count = sum(map(dates.is_date, words))
     if 2 * count < len(words) or not count:
         return False
     stored = cells.numbers[~np.isnan(cells.numbers)]
