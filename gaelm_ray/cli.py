@@ -15,7 +15,10 @@ from gaelm_ray.settings.catalog import GROUPS, SETTINGS, spell_default
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import SWITCH, Setting, parse_group
 
-NOT_FOR_PREDICT = ("task", "group", "time", "test_data", "test_sheet", "test_variables", "keep", "categorical")
+NOT_FOR_PREDICT = (
+    *("task", "group", "time", "keep", "categorical"),
+    *("target_data", "test_data", "test_target_data", "test_sheet", "test_variables"),
+)
 EXAMPLES = """examples:
   gaelm run jobs/iris_wine.toml
   gaelm run crops.xlsx --target yield

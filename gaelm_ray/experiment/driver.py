@@ -18,6 +18,7 @@ from gaelm_ray.experiment.store import FolderInUse, locked
 from gaelm_ray.experiment.tables import read_table
 from gaelm_ray.experiment.terminal import Terminal
 from gaelm_ray.report.painters import Painters
+from gaelm_ray.settings.custom import in_use
 
 
 def run(source: Any, **settings: Any) -> Results | None:
@@ -46,7 +47,8 @@ def run_job(job: Job) -> Results | None:
         plan = Plan(job, tables, job.out)
         plan.register()
         remove_partial_files(job.out)
-        _work(plan, terminal)
+        with in_use(value for settings in job.methods.values() for value in (settings.loss, settings.search)):
+            _work(plan, terminal)
         results = Results(job.out, {(cell.data, cell.label): job.protocol.repeats for cell in plan.cells})
         if not up_to_date(job.out, files):
             whole = Results(job.out)

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,8 +16,10 @@ from gaelm_ray.settings.declaration import parse_group, reject_unknown
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.method import DEFAULT_METHODS, METHOD_SETTINGS, METHODS, MethodSettings
 from gaelm_ray.settings.protocol import Protocol
+from gaelm_ray.settings.user_modules import look_in
 
 Values = dict[str, Any]
+OTHER_TABLES = ("test_data", "target_data", "test_target_data")  # the Data settings that are paths
 
 
 class Source(NamedTuple):
@@ -49,6 +50,9 @@ def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
         top, stem = {"data": {str(name): {"path": data} for name, data in source.items()}}, None
     else:
         top, stem = {"data": [match for pattern in given for match in _matches(pattern, Path())]}, None
+    sections = [top, flags, *top.get("methods", {}).values()]
+    if any(":" in str(section.get(key)) for section in sections for key in ("loss", "search")):
+        look_in(Path(given[0]).expanduser().parent if stem else Path())
     sources = _sources(top, flags)
     methods = _methods(top, flags)
     execution = parse_group(Execution, top | flags)
@@ -108,9 +112,7 @@ def _read_job_file(path: Path) -> Values:
                 raise InputError(f"[data.{name}] in {path} has no path: add one")
             sections.append(table)
     for section in sections:
-        section.update({key: anchor(key, section[key]) for key in ("path", "test_data", "out") if key in section})
-        if any(":" in str(section.get(key)) for key in ("loss", "search")):
-            sys.path.append(str(folder.resolve()))
+        section.update({key: anchor(key, section[key]) for key in ("path", *OTHER_TABLES, "out") if key in section})
     return top
 
 

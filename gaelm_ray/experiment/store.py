@@ -11,7 +11,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from gaelm_ray.errors import InputError, StorageError
-from gaelm_ray.experiment.lasting import lasting_place, link_to_lasting_place
+from gaelm_ray.experiment.uploads import link_outside_upload, place_outside_upload
 
 FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 1
@@ -42,7 +42,7 @@ class Store:
     """Each method opens the file for its own duration, so nothing holds it between calls."""
 
     def __init__(self, folder: Path) -> None:
-        kept = lasting_place(folder)
+        kept = place_outside_upload(folder)
         self.path = (kept if kept and kept.exists() else folder) / FILE_NAME
 
     def exists(self) -> bool:
@@ -115,7 +115,7 @@ def locked(folder: Path) -> Iterator[None]:
     """The system holds the lock for this process, so it ends when the process does, however that happens."""
     lock = FileLock(folder / ".lock", timeout=0)
     try:
-        link_to_lasting_place(folder, FILE_NAME)
+        link_outside_upload(folder, FILE_NAME)
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:

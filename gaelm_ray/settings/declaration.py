@@ -130,4 +130,9 @@ def several(kind: Kind, commas: bool = True) -> Kind:
     return Kind(f"{kind.expects}; or several", convert, repeatable=True)
 
 
-SWITCH = Kind("true or false", lambda value: (False, True)[(False, True).index(value)])
+def _to_switch(value: Any) -> bool:
+    require(value in (False, True))
+    return bool(value)
+
+
+SWITCH = Kind("true or false", _to_switch)

@@ -10,7 +10,7 @@ from gaelm_ray.errors import InputError
 UPLOADS = ("runtime_resources", "working_dir_files")  # Ray's folder of such copies
 
 
-def lasting_place(folder: Path) -> Path | None:
+def place_outside_upload(folder: Path) -> Path | None:
     """For a folder inside such a copy, the same path from the home folder, where `ray submit` would put it."""
     if (inside := _inside_upload(folder)) is None:
         return None
@@ -19,9 +19,9 @@ def lasting_place(folder: Path) -> Path | None:
     return Path.home() / inside
 
 
-def link_to_lasting_place(folder: Path, store: str) -> None:
+def link_outside_upload(folder: Path, store: str) -> None:
     """The path keeps working for the caller. Uploaded results are carried on, unless the head has its own."""
-    if (kept := lasting_place(folder)) is None:
+    if (kept := place_outside_upload(folder)) is None:
         return
     if folder.is_dir() and not folder.is_symlink():
         if any(folder.iterdir()) and not (folder / store).exists():

@@ -1,0 +1,48 @@
+"""Work and outcomes as bytes.
+
+The driver handles every one of them, so its time here limits the size of a cluster. Pickle is several times
+quicker with plain tuples than with named ones, and Ray passes bytes on as they are.
+"""
+
+import pickle
+from typing import Any
+
+from gaelm_ray.execution.orders import Done, Failed, Key, Order, Outcome
+from gaelm_ray.methods.runs import Run, Scored
+from gaelm_ray.methods.workspace import Split
+
+
+def pack(value: Any) -> bytes:
+    from ray import cloudpickle
+
+    return cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+
+def pack_orders(orders: list[Order]) -> bytes:
+    return pack([(key, *run.split, run.settings, run.hidden, cost, progress) for key, run, cost, progress in orders])
+
+
+def unpack_orders(packed: bytes) -> list[Order]:
+    rows = pickle.loads(packed)
+    return [
+        Order(key, Run(Split(*split), settings, size), cost, saved) for key, *split, settings, size, cost, saved in rows
+    ]
+
+
+def pack_outcomes(outcomes: list[Outcome]) -> bytes:
+    """An exception stays behind, since the driver may be unable to rebuild it. Its cause goes."""
+    rows: list[Any] = []
+    for outcome in outcomes:
+        if type(outcome) is Done and type(outcome.result) is Scored:
+            rows.append((outcome.key, tuple(outcome.result), outcome.seconds))
+        else:
+            rows.append(outcome._replace(error=None) if type(outcome) is Failed else outcome)
+    return pack(rows)
+
+
+def unpack_outcomes(packed: bytes) -> list[Outcome]:
+    return [_done(*row) if type(row) is tuple else row for row in pickle.loads(packed)]
+
+
+def _done(key: Key, scored: tuple[Any, ...], seconds: float) -> Done:
+    return Done(key, Scored._make(scored), seconds)
