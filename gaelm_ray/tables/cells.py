@@ -17,6 +17,7 @@ from gaelm_ray import limits
 from gaelm_ray.errors import InputError
 
 EXACT = 10**15  # whole numbers below this survive both float64 and a spreadsheet
+UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that a workbook holds without its value
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
 _MISSING = frozenset(
@@ -34,6 +35,10 @@ def tidy(text: str) -> str:
     if text.isascii() and text.isprintable() and " " not in text:
         return text
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+
+
+def is_blank(text: str) -> bool:
+    return not text.strip().strip("\x1a")  # old programs end a file with that character
 
 
 def is_missing(word: str) -> bool:
@@ -88,6 +93,11 @@ class Cells:
         filled[self.places] = True
         return filled
 
+    def word_at(self, row: int) -> str:
+        place = np.searchsorted(self.places, row)
+        is_text = place < len(self.places) and self.places[place] == row
+        return as_word(self.written[self.codes[place]] if is_text else float(self.numbers[row]))
+
     def first_row(self, word: int) -> int:
         return int(self.places[np.argmax(self.codes == word)])
 
@@ -107,6 +117,8 @@ class Cells:
 
     def take(self, rows: np.ndarray) -> "Cells":
         """The cells of `rows`, which rise. An unbroken run of rows shares this column's numbers."""
+        if len(rows) == len(self):
+            return self
         unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
         numbers = self.numbers[rows[0] : rows[-1] + 1] if unbroken else self.numbers[rows]
         places = np.searchsorted(rows, self.places)
@@ -123,10 +135,29 @@ def cells_of(values: Iterable[Any]) -> Cells:
     for place, value in enumerate(values):
         value = value if type(value) in (float, str) else _number_or_text(value)
         numbers.append(np.nan if isinstance(value, str) else value)
-        if isinstance(value, str) and value.strip():
+        if isinstance(value, str) and not is_blank(value):
             places.append(place)
             codes.append(written.setdefault(value, len(written)))
     return Cells(np.array(numbers, float), np.array(places, np.intp), np.array(codes, np.intp), list(written))
+
+
+def distinct_cells(series: pd.Series) -> Cells:
+    """The cells of a column of any type, with each distinct value looked at once."""
+    try:
+        codes, values = pd.factorize(series)
+    except TypeError:
+        raise InputError(f"column {series.name!r} holds lists or records: give one value in each cell") from None
+    distinct = cells_of([*values.tolist(), None])
+    words = np.full(len(distinct), -1)
+    words[distinct.places] = distinct.codes
+    places = np.flatnonzero(words[codes] >= 0)
+    return Cells(distinct.numbers[codes], places, words[codes[places]], distinct.written)
+
+
+def as_word(value: Any) -> str:
+    """A value of any type as text, which is empty for none."""
+    value = value if type(value) in (float, str) else _number_or_text(value)
+    return tidy(value) if isinstance(value, str) else "" if value != value else spell(value)
 
 
 def _number_or_text(value: Any) -> float | str:
@@ -154,6 +185,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     lines: np.ndarray | None = None  # each row's number as a spreadsheet shows it
     separator: str | None = None  # of a text file
+    marks: set[str] = field(default_factory=set)  # the decimal marks that its head showed
+    turned: bool = False  # the file's columns are these rows
     target: tuple[int, ...] = ()  # the columns that the source itself marks as targets
     frame: pd.DataFrame | None = None  # the same table, where the format has types of its own
 
@@ -162,6 +195,8 @@ class Table:
 
     def fault(self, column: int, row: int, problem: str) -> InputError:
         line = row + 1 if self.lines is None else self.lines[row]
+        if self.turned:
+            return InputError(f"{self.source}, column {line}, row {self.names[column]!r}: {problem}")
         place = f"row {line}" if line == row + 1 else f"row {line} (data row {row + 1})"
         return InputError(f"{self.source}, {place}, column {self.names[column]!r}: {problem}")
 

@@ -1,127 +1,133 @@
-"""Delimited and space-aligned text into a grid.
+"""Delimited and space-aligned text into a table.
 
-Arrow, which is fast but takes only even rows, splits every block of lines that it can. The `csv` module splits
-the others, and the first, where titles make rows uneven.
+The head of the file shows the dialect, the header and the columns of plain numbers. `read_csv` then reads the data.
 """
 
-import codecs
-import csv
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
-from io import StringIO
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from io import BytesIO
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
+import pandas as pd
 
 from gaelm_ray import limits
-from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.cells import Cells, cells_of, check_size
-from gaelm_ray.tables.dialect import Dialect, declared_dialect, detect_dialect, detect_encoding
-from gaelm_ray.tables.layout import Grid
-from gaelm_ray.tables.numerals import is_number
+from gaelm_ray.tables.cells import EXACT, Cells, Table, check_size, distinct_cells, is_blank, tidy
+from gaelm_ray.tables.layout import Grid, find_top, table_below, table_of_rows
+from gaelm_ray.tables.numerals import marks_shown
+from gaelm_ray.tables.text import Text, open_text
 
-HEAD_LINES = 200
-BLOCK_CHARACTERS = 1 << 21
-
-
-@contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[tuple[TextIO, str]]:
-    """The file as text without its BOM, and the name of its encoding."""
-    try:
-        encoding = codecs.lookup(encoding or detect_encoding(path)).name
-        file = path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding)
-    except LookupError:
-        raise InputError(f"encoding = {encoding!r} is not known: give one such as utf-8, gbk or cp1252") from None
-    try:
-        with file:
-            yield file, encoding
-    except UnicodeError:
-        raise InputError(
-            f"{path.name} is not {encoding} text throughout: set encoding, or save it again as UTF-8"
-        ) from None
+_GAPS = ["", "?", "NA", "NaN", "nan"]
+_WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
+_NO_MARK = "\x01"  # as the decimal mark, it leaves 1.234 as text, to be asked about
 
 
-def read_text(path: Path, settings: DataSettings) -> Grid:
-    skip = settings.skip_rows or 0
+def read_text(path: Path, settings: DataSettings, expected: Sequence[str]) -> Table:
     with open_text(path, settings.encoding) as (file, encoding):
-        lines = list(islice(file, HEAD_LINES + skip))
-        if dialect := declared_dialect(lines[0]) if lines else None:
-            lines[0] = "\n"
-        lines[:skip] = ["\n"] * len(lines[:skip])
-        try:
-            if settings.separator or not dialect:
-                dialect = detect_dialect(lines, settings.separator)
-            splitter = _Splitter(path.name, file, dialect)
-            head = splitter.rows(lines)
-            if more := file.readline():
-                cells, widths = _read_rest(path, splitter, head, more, settings.decimal)
-            else:
-                cells = [cells_of(column) for column in zip_longest(*head, fillvalue="")]
-                widths = np.array([len(row) for row in head], np.int32)
-        except csv.Error as error:
-            raise InputError(f"{path.name} is not a table ({error}): look for an unclosed quote") from None
-    notes = [] if settings.encoding or encoding.startswith("utf") else [f"Read the text as {encoding}"]
-    return Grid(path.name, cells, 1, widths, dialect.name, notes, splitter.unended)
+        text = Text(path, file, settings)
+        if settings.samples == "columns":
+            table = table_of_rows(path.name, text.filled_rows(), settings, expected)
+        else:
+            head = list(islice(text.filled_rows(), text.head_rows))
+            top = find_top(path.name, head, settings, expected)
+            sample = list(zip_longest(*(row for line, row in head if line >= top.line), fillvalue=""))
+            marks = marks_shown(map(tidy, column[:50]) for column in sample[:50])
+            body = _Body(text, top.line, sample, {settings.decimal} if settings.decimal else marks)
+            table = table_below(top, body.read())
+            table.marks = marks
+    table.separator = text.dialect.name
+    if not settings.encoding and not encoding.startswith("utf"):
+        table.notes.insert(0, f"Read the text as {encoding}")
+    return table
 
 
-def _read_rest(
-    path: Path, splitter: "_Splitter", head: list[list[str]], text: str, decimal: str | None
-) -> tuple[list[Cells], np.ndarray]:
-    """The columns and row widths of a file that goes on past its head, with `text`."""
-    from gaelm_ray.tables.blocks import Columns
+class _Body:
+    """The rows from `line` on. A column is parsed as numbers where that loses nothing that its text could settle."""
 
-    size, width = path.stat().st_size, max(map(len, head))
-    if size > limits.MAX_CELLS:  # a smaller file has too few bytes for too many cells
-        with path.open("rb") as raw:
-            check_size(path.name, sum(part.count(b"\n") for part in iter(lambda: raw.read(1 << 22), b"")), width)
-    characters = sum(len(cell) + 1 for row in head for cell in row) + len(head)
-    file, dialect, block = splitter.file, splitter.dialect, BLOCK_CHARACTERS * min(1 + width // 100, 16)
-    columns = Columns(head, dialect.delimiter, decimal, expected_rows=int(1.1 * size / characters * len(head)))
-    while text := "".join((text, file.read(block), file.readline())):
-        splitter.unended = not text.endswith("\n")
-        if dialect.gaps or not columns.add_lines(text.encode()):
-            columns.add_rows(splitter.rows(list(StringIO(text))))
-        splitter.count, text = len(columns), ""
-    return columns.finish()
-
-
-class _Splitter:
-    """Cuts the lines of an open file into cells."""
-
-    def __init__(self, source: str, file: TextIO, dialect: Dialect) -> None:
-        self.source, self.file, self.dialect = source, file, dialect
-        self.count = 0  # rows so far
-        self.unended = False  # the last line so far has no line end
-        self._waiting: deque[str] = deque()
-
-    def rows(self, lines: list[str]) -> list[list[str]]:
-        """The rows of these lines, reading on in the file where the last is inside quotes."""
-        self._waiting.extend(lines)
-        reader, rows = self.dialect.split(self._lines()), []
-        while self._waiting:
-            rows.append(row := next(reader))
-            if "\n" in "".join(row) and self._swallows_rows(row):
-                raise self._open_quote()
-            self.count += 1
-        return rows
-
-    def _lines(self) -> Iterator[str]:
-        while line := self._waiting.popleft() if self._waiting else self.file.readline():
-            self.unended = not line.endswith("\n")
-            yield line.rstrip("\n\x1a") + "\n"
-        raise self._open_quote()
-
-    def _swallows_rows(self, row: list[str]) -> bool:
-        """Whether a cell of several lines holds whole rows, as it does between two stray quotes."""
-        inner = (line.split(self.dialect.delimiter) for cell in row for line in cell.split("\n")[1:])
-        return any(len(parts) >= max(2, len(row)) and any(map(is_number, parts)) for parts in inner)
-
-    def _open_quote(self) -> InputError:
-        return InputError(
-            f"{self.source}, row {self.count + 1} opens a quote that it does not close: "
-            "close it, or save the file again if it was cut short"
+    def __init__(self, text: Text, line: int, sample: Sequence[Sequence[str]], marks: set[str]) -> None:
+        self.text, self.line, self.width, self.delimiter = text, line, len(sample), text.dialect.delimiter
+        self.mark = _NO_MARK
+        if marks == {"point"} or (not marks and self.delimiter in ", "):
+            self.mark = "."
+        elif marks == {"comma"} and self.delimiter != ",":
+            self.mark = ","
+        fraction = rf"[+-]?[0-9]*{re.escape(self.mark)}[0-9]+(?:[eE][+-]?[0-9]+)?"
+        self.plain = _columns_of(rf"{fraction}|{_WHOLE}(?:[eE][+-][0-9]+)?", sample)
+        self.whole = _columns_of(_WHOLE, sample)
+        self.source, self.skip = text.utf8_from(line)
+        self.raw = (
+            np.memmap(self.source, mode="r") if isinstance(self.source, Path) else np.frombuffer(self.source, "B")
         )
+
+    def read(self) -> Grid:
+        if len(self.raw) > limits.MAX_CELLS:  # a smaller file has too few bytes for too many cells
+            check_size(self.text.path.name, sum(1 for _ in self.text.lines()), self.width)
+        if cells := self._even_cells():
+            widths = np.full(len(cells[0]), self.width)
+            if (unsure := ~cells[-1].filled()).any():  # `read_csv` fills short rows out without a word
+                widths[unsure] = _widths(self.text.rows_at(self.line, unsure))
+        else:
+            widths = _widths(islice(self.text.rows(), self.line - self.text.first_line, None))
+            cells = self._parse(max(self.width, widths.max()), self.plain - self.whole, even=False)
+        rows = np.flatnonzero(widths)
+        cells = [column.take(rows) for column in cells]
+        return Grid(cells, rows + self.line, widths[rows], self.text.dialect.name, self.raw[-1] != ord("\n"))
+
+    def _even_cells(self) -> list[Cells] | None:
+        """The columns, unless a row is longer than the head's, or holds what the head did not lead one to expect."""
+        numeric = self.plain - self.whole if self.whole and _has_codes(self.raw, self.delimiter) else self.plain
+        try:
+            cells = self._parse(self.width, numeric, even=True)
+        except (ValueError, pd.errors.ParserWarning):
+            return None
+        wholes = (cells[index].numbers for index in self.whole)
+        too_long = any(np.fmax.reduce(numbers) >= EXACT or np.fmin.reduce(numbers) <= -EXACT for numbers in wholes)
+        return None if too_long or any("\n" in "".join(column.written) for column in cells) else cells
+
+    def _parse(self, width: int, numeric: set[int], even: bool) -> list[Cells]:
+        types = {index: "str" for index in range(width) if index not in numeric}
+        if even:
+            types |= dict.fromkeys(numeric, "float64")
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)  # of cells that were cut off a long row
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            frame = pd.read_csv(
+                self.source if isinstance(self.source, Path) else BytesIO(self.source),
+                sep=self.delimiter,
+                decimal=self.mark,
+                skiprows=self.skip,
+                names=range(width),
+                index_col=False,
+                dtype="float64" if even and len(numeric) == width else types,
+                na_values={index: _GAPS if index in numeric else [""] for index in range(width)},
+                keep_default_na=False,
+                skip_blank_lines=False,
+                skipinitialspace=self.text.spaced or not even,
+                compression=None,
+            )
+        return [Cells(part.to_numpy()) if part.dtype == float else distinct_cells(part) for _, part in frame.items()]
+
+
+def _columns_of(number: str, sample: Sequence[Sequence[str]]) -> set[int]:
+    """The columns whose cells all match a pattern, but for their gaps."""
+    pattern = re.compile(rf"(?:(?>{number}) *\n)+")
+    columns = ("".join(f"{cell}\n" for cell in column if cell not in _GAPS) for column in sample)
+    return {index for index, cells in enumerate(columns) if pattern.fullmatch(cells)}
+
+
+def _widths(rows: Iterable[list[str]]) -> np.ndarray:
+    """How many cells each row has, or 0 where all are empty."""
+    return np.fromiter((0 if is_blank("".join(row)) else len(row) for row in rows), np.intp)
+
+
+def _has_codes(raw: np.ndarray, delimiter: str) -> bool:
+    """Whether any cell starts as 007 does. Such a code must stay text."""
+    for start in range(0, len(raw), 1 << 17):  # in pieces that fit the cache
+        part = np.asarray(raw[max(0, start - 2) : start + (1 << 17)])
+        opening = (part[:-2] == ord(delimiter)) | (part[:-2] <= ord('"'))
+        if (opening & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any():
+            return True
+    return False

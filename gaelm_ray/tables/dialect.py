@@ -1,18 +1,14 @@
-"""How a text file is written: its encoding and its separator."""
+"""What separates the cells of a text file."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from gaelm_ray.errors import InputError
+from gaelm_ray.tables.cells import tidy
 from gaelm_ray.tables.dates import is_date
 from gaelm_ray.tables.numerals import is_number
-
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252")
-_BLOCK = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -20,12 +16,16 @@ class Dialect:
     name: str
     delimiter: str
     gaps: str | None = None  # a pattern for the runs of spaces that count as one delimiter
+    sign: str = ""  # a pattern that its lines show, if that is not the delimiter
+
+    def without_gaps(self, lines: Iterable[str]) -> Iterable[str]:
+        if not self.gaps:
+            return lines
+        gaps = re.compile(self.gaps)
+        return (gaps.sub(self.delimiter, line.strip()) + "\n" * line.endswith("\n") for line in lines)
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
-        if self.gaps:
-            gaps = re.compile(self.gaps)
-            lines = (gaps.sub(self.delimiter, line.strip()) + "\n" for line in lines)
-        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+        return csv.reader(self.without_gaps(lines), delimiter=self.delimiter, skipinitialspace=True)
 
 
 DIALECTS = (  # the first wins a tie
@@ -33,30 +33,15 @@ DIALECTS = (  # the first wins a tie
     Dialect("semicolon", ";"),
     Dialect("comma", ","),
     Dialect("bar", "|"),
-    Dialect("space", "\t", r"\s{2,}|\t"),  # aligned columns whose cells hold single spaces
-    Dialect("space", " ", r"\s+"),
+    Dialect("tab", "\t", r"\t\s*", sign=r"\t\t+\S"),  # as many tabs as line the columns up
+    Dialect("space", "\t", r"\s{2,}|\t", sign=r"[ \u3000]{2}"),  # aligned columns whose cells hold single spaces
+    Dialect("space", " ", r"\s+", sign=r"[^\S\n]"),
 )
-
-
-def detect_encoding(path: Path) -> str:
-    """The encoding of the file's first lines that are more than ASCII. Rows of digits would drown them."""
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
-            if not block.isascii() or b"\0" in block:
-                import chardet
-
-                if b"\0" not in block:
-                    block = b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
-                found = chardet.detect(block, max_bytes=len(block), include_encodings=_ENCODINGS, compat_names=False)
-                if found["encoding"] is None:
-                    raise InputError(f"{path.name} is not a table that can be read: save it as CSV or .xlsx")
-                return found["encoding"]
-    return "utf-8"
 
 
 def declared_dialect(line: str) -> Dialect | None:
     """The dialect that a first line such as `sep=;` states."""
-    found = re.fullmatch(r'"?sep=(.)"?[,;\t ]*', line.rstrip("\r\n"), re.IGNORECASE)
+    found = re.fullmatch(r'"?sep=([\t -~])"?[,;\t ]*', line.rstrip("\r\n"), re.IGNORECASE)
     if not found:
         return None
     return next((d for d in DIALECTS if d.delimiter == found[1]), Dialect(found[1], found[1]))
@@ -65,22 +50,26 @@ def declared_dialect(line: str) -> Dialect | None:
 def detect_dialect(lines: Sequence[str], separator: str | None) -> Dialect:
     """The dialect that cuts the lines most evenly, and into the most numbers."""
     candidates = [dialect for dialect in DIALECTS if separator in (None, dialect.name)]
-    scores = [_score(dialect, lines) for dialect in candidates]
-    if max(scores) <= 0 and separator is None:
-        return DIALECTS[0]  # a single column
-    return candidates[scores.index(max(scores))]
+    shown = [d for d in candidates if re.search(d.sign or re.escape(d.delimiter), "".join(lines))]
+    scores = [_score(dialect, lines) for dialect in shown]
+    if not shown or (max(scores) <= 0 and separator is None):
+        return candidates[0]  # a single column
+    return shown[scores.index(max(scores))]
 
 
 def _score(dialect: Dialect, lines: Sequence[str]) -> float:
-    rows = [row for row in dialect.split(lines) if any(map(str.strip, row))]
+    try:
+        rows = [row for row in dialect.split(lines) if any(map(str.strip, row))]
+    except csv.Error:  # a long line, left uncut
+        return 0
     widths = Counter(len(row) for row in rows)
     width = max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=0)
     if width < 2:
         return 0
-    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:50] if cell.strip()]
+    cells = [word for row in rows if len(row) == width for word in map(tidy, row[:50]) if word]
     texts = [cell for cell in cells if not is_number(cell)]
     uncut = sum(bool(re.search("[,;\t]", text)) for text in texts)
     run_together = sum(sum(map(is_number, text.split())) > 1 and not is_date(text) for text in texts)
     # Spaces also cut numbers out of dates and names, so those numbers earn nothing.
-    numbers = -0.01 * len(cells) if dialect.gaps else len(cells) - len(texts)
+    numbers = -0.01 * len(cells) if dialect.name == "space" else len(cells) - len(texts)
     return 2 * widths[width] / len(rows) + (numbers - uncut - 3 * run_together) / max(1, len(cells))

@@ -10,9 +10,9 @@ import pyarrow as pa
 from gaelm_ray.errors import InputError, suggest
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, check_size
-from gaelm_ray.tables.delimited import open_text, read_text
+from gaelm_ray.tables.delimited import read_text
 from gaelm_ray.tables.frames import table_of
-from gaelm_ray.tables.layout import find_table
+from gaelm_ray.tables.text import open_text
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods")  # not .xls, which instruments give to plain text
@@ -43,7 +43,7 @@ def _read(path: Path, start: bytes, settings: DataSettings, expected: Sequence[s
     if start.startswith(_WORKBOOK_STARTS) or suffix in _WORKBOOK_SUFFIXES:
         from gaelm_ray.tables.workbook import read_workbook
 
-        return find_table(read_workbook(path, settings.sheet, expected), settings, expected)
+        return read_workbook(path, settings, expected)
     if start.startswith(b"PAR1\x15") or suffix in (".parquet", ".pq"):
         return table_of(_read_parquet(path), path.name)
     if suffix == ".mat":
@@ -58,7 +58,7 @@ def _read(path: Path, start: bytes, settings: DataSettings, expected: Sequence[s
         .startswith((b"<!doc", b"<html", b"<?xml", b"<table", b'{"', b"[{", b"{\n", b"[\n", b"%pdf"))
     ):
         raise InputError(f"{path.name} holds a web page or a document, not a table: save it as CSV or .xlsx")
-    return find_table(read_text(path, settings), settings, expected)
+    return read_text(path, settings, expected)
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from pandas.api import types
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables import categories
-from gaelm_ray.tables.cells import Cells, Table, cells_of, check_size, tidy
+from gaelm_ray.tables.cells import Cells, Table, check_size, distinct_cells, tidy
 from gaelm_ray.tables.dates import days_of, read_dates
 from gaelm_ray.tables.names import distinct_names
 
@@ -36,21 +36,8 @@ def _values(series: pd.Series, kind: str) -> np.ndarray:
     return series.to_numpy(np.float64, na_value=np.nan)
 
 
-def _distinct_cells(series: pd.Series) -> Cells:
-    """The cells of a column of any type, with each distinct value looked at once."""
-    try:
-        codes, values = pd.factorize(series)
-    except TypeError:
-        raise InputError(f"column {series.name!r} holds lists or records: give one value in each cell") from None
-    distinct = cells_of([*values, None])
-    words = np.full(len(distinct), -1)
-    words[distinct.places] = distinct.codes
-    places = np.flatnonzero(words[codes] >= 0)
-    return Cells(distinct.numbers[codes], places, words[codes[places]], distinct.written)
-
-
 def _labels(series: pd.Series) -> categories.Labels:
-    cells = _distinct_cells(series)
+    cells = distinct_cells(series)
     return categories.labels_as_written(cells, (not word for word in cells.words))
 
 
@@ -93,7 +80,7 @@ def frame_inputs(frame: pd.DataFrame, columns: tuple[Column, ...]) -> np.ndarray
         elif _kind(series) == column.kind:
             inputs[:, index] = _finite(series, column.kind)
         elif column.kind == "date" and _kind(series) == "category":
-            table = Table("the table", [column.name], [_distinct_cells(series)], headed=True)
+            table = Table("the table", [column.name], [distinct_cells(series)], headed=True)
             inputs[:, index] = read_dates(table, 0, None)
         elif column.kind == "number" and _kind(series.astype(object)) == "number":
             inputs[:, index] = _finite(series.astype(object), "number")
@@ -116,9 +103,9 @@ def table_of(frame: pd.DataFrame, source: str) -> Table:
     for _, series in frame.items():
         kind = _kind(series)
         if isinstance(series.dtype, pd.CategoricalDtype):
-            cells.append(replace(_distinct_cells(series), declared="category"))
+            cells.append(replace(distinct_cells(series), declared="category"))
         elif kind == "category" or types.infer_dtype(series, skipna=True) == "boolean":
-            cells.append(_distinct_cells(series))
+            cells.append(distinct_cells(series))
         else:
             cells.append(Cells(_values(series, kind), declared="date" if kind == "date" else None))
     headed = list(frame.columns) != list(range(frame.shape[1]))

@@ -16,7 +16,6 @@ from gaelm_ray.tables.dates import is_date
 from gaelm_ray.tables.names import loosely
 from gaelm_ray.tables.numerals import is_number, read_words
 
-HEAD_ROWS = 100
 _UNIT = re.compile(r"[(\[（].*[)\]）]")
 
 
@@ -32,7 +31,7 @@ class Header:
 def _kind(word: str) -> str:
     if is_placeholder(word):
         return "none"
-    return "value" if is_number(word) or is_date(word) else "text"
+    return "value" if is_number(word) else "date" if is_date(word) else "text"
 
 
 def _spanning(groups: Sequence[str]) -> list[str]:
@@ -48,10 +47,13 @@ class Head:
 
     def __init__(self, source: str, rows: list[Sequence[str]], lines: list[int]) -> None:
         self.source, self.rows, self.lines = source, rows, lines
-        self.kinds = np.array([[_kind(word) for word in row] for row in rows])
+        self.kinds = np.array([[_kind(word) for word in row] for row in rows], "U5")
         self.filled = [sum(map(bool, row)) for row in rows]
         self.width = median_low(self.filled[len(rows) // 2 :])
         lower = self.kinds[len(rows) // 2 :]
+        over_numbers = (lower == "value").any(axis=0) & ~(lower == "date").any(axis=0)
+        self.kinds[(self.kinds == "date") & over_numbers] = "text"  # as 08:00 or 2021-03 is, when it names a column
+        self.kinds[self.kinds == "date"] = "value"
         values, texts = (lower == "value").sum(axis=0), (lower == "text").sum(axis=0)
         self.numeric = (values > 0) & (values >= texts)  # columns of numbers or dates
 
@@ -164,25 +166,38 @@ class Head:
                 return False
         return True
 
+    def _numbers_are_names(self, row: int) -> bool | None:
+        """Whether a row that is mostly numbers names the columns, as wavelengths do. None if it may."""
+        has_text = self._over_numbers(row)[0] > 0
+        again, never = self._recurring(row)
+        series, alone_whole = self._series(row), self._is_alone_whole(row)
+        steps = set(np.diff(series).round(9).tolist())
+        counts_columns = steps == {1} and series[0] in (0, 1) and not again  # as a program numbers them
+        if counts_columns and len(series) > (2 if alone_whole or never else 5):
+            return True
+        if has_text:
+            return True if len(series) > 2 else None
+        if len(series) > 7 and never:
+            return True
+        if again:
+            return False
+        evenly_spaced = len(steps) == 1 and len(series) > (2 if never else 3)
+        return None if len(series) > 7 or evenly_spaced or (counts_columns and alone_whole) else False
+
+    def _words_are_names(self, row: int) -> bool | None:
+        """Whether a row with no cell over numbers names the columns: names do not come again. None if it may."""
+        again, never = self._recurring(row)
+        if not again:
+            return True
+        return False if again > never else None
+
     def _is_header(self, row: int) -> bool:
         texts, values = self._over_numbers(row)
-        again, never = self._recurring(row)
-        if texts > values or (texts == values > 1):
+        if texts > values or texts == values > 1:
             return True
-        if not values:
-            if not again or again > never:
-                return not again
-        else:
-            series = self._series(row)
-            steps = set(np.diff(series).round(9).tolist())
-            counting = steps == {1} and series[0] in (0, 1) and not again  # as a program numbers its columns
-            alone = counting and self._is_alone_whole(row)
-            numbered = counting and len(series) > (2 if alone or never else 5)
-            if numbered or (texts and len(series) > 2) or (never and len(series) > 7):
-                return True
-            regular = len(series) > 7 or (len(steps) == 1 and len(series) > (2 if never else 3))
-            if not texts and (again or not (regular or alone)):
-                return False
+        verdict = self._numbers_are_names(row) if values else self._words_are_names(row)
+        if verdict is not None:
+            return verdict
         odd = [c for c in np.flatnonzero(self.numeric).tolist() if self.kinds[row][c] == "text"]
         detail = f"{self.rows[row][odd[0]]!r} in column {odd[0] + 1} is not a number, so " if odd else ""
         raise InputError(

@@ -1,111 +1,143 @@
-"""A table out of a grid of cells: without titles, empty rows and columns, footnotes and totals."""
+"""A table out of the rows of a file: without titles, empty rows and columns, footnotes and totals."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.cells import Cells, Table
-from gaelm_ray.tables.header import HEAD_ROWS, Head
+from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, as_word, cells_of
+from gaelm_ray.tables.header import Head
 from gaelm_ray.tables.names import counted, distinct_names
 from gaelm_ray.tables.numerals import is_number, read_words
+
+Rows = list[tuple[int, Sequence[Any]]]  # those that are not empty, each with its number in the file
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale|mean|average|avg|mittelwert|median|min|max|sd|std|stdev"
     r"|合 ?[计計]|[总總][计計和]|小[计計]|平均[值数數]?|均值|[标標][准準]差|最[大小]值)[:：.]?",
     re.IGNORECASE,
 )
-_FOOT_ROWS = 12
+_HEAD_ROWS, _WIDE_HEAD_ROWS, _FOOT_ROWS = 100, 30, 12
 
 
-@dataclass(eq=False)
-class Grid:
-    """Every cell of a sheet or of a text file."""
+@dataclass(frozen=True)
+class Top:
+    """What lies above the data, which starts at `line`."""
 
     source: str
+    line: int
+    names: list[str] | None
+    named: int | None  # how many cells the header has
+    filled: int  # how many cells of a usual row are not empty
+    notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The rows under the header that are not empty."""
+
     cells: list[Cells]
-    first_line: int = 1
+    lines: np.ndarray
     widths: np.ndarray | None = None  # how many cells each row of a text file has
     separator: str | None = None
-    notes: list[str] = field(default_factory=list)
     unended: bool = False  # a text file's last line has no line end
 
-    def texts(self, rows: np.ndarray) -> list[Sequence[str]]:
-        return list(zip(*(column.take(rows).texts() for column in self.cells), strict=True))
+
+def table_of_rows(
+    source: str, rows: Iterable[tuple[int, Sequence[Any]]], settings: DataSettings, expected: Sequence[str]
+) -> Table:
+    """The table in rows of any values. `expected` are names that it is known to have."""
+    kept = [(line, row) for line, row in rows if line > (settings.skip_rows or 0)]
+    notes = []
+    if turned := settings.samples == "columns" and bool(kept):
+        (kept, notes), settings = _turn(source, kept), replace(settings, skip_rows=None)
+    top = find_top(source, kept, settings, expected)
+    lines, data = zip(*((line, row) for line, row in kept if line >= top.line), strict=True)
+    table = table_below(top, Grid([cells_of(column) for column in zip(*data, strict=True)], np.array(lines)))
+    return replace(table, notes=notes + table.notes, turned=turned)
 
 
-def find_table(grid: Grid, settings: DataSettings, expected: Sequence[str] = ()) -> Table:
-    """`expected` are names that the table is known to have."""
-    filled = np.zeros(len(grid.cells[0]) if grid.cells else 0, np.int32)
-    for column in grid.cells:
-        filled += column.filled()
-    filled[: max(0, (settings.skip_rows or 0) + 1 - grid.first_line)] = 0
-    rows = np.flatnonzero(filled)
-    if not len(rows):
+def _turn(source: str, rows: Rows) -> tuple[Rows, list[str]]:
+    """The columns as rows, without the titles above them and the notes below."""
+    filled = [np.flatnonzero(cells_of(row).filled()) for _, row in rows]
+    width = max(places.max(initial=0) for places in filled) + 1
+    full = [index for index, places in enumerate(filled) if len(places) > min(2, width // 3)]
+    inner = rows[full[0] : full[-1] + 1] if full else rows
+    for line, row in inner:
+        if len(row) < width:
+            raise InputError(f"{source}, row {line} has {counted(len(row), 'cell')} for {width:,} samples: complete it")
+    columns = list(zip(*(row for _, row in inner), strict=False))
+    used = np.unique(np.concatenate(filled[full[0] : full[-1] + 1] if full else filled)).tolist()
+    notes = [f"Skipped {counted(len(rows) - len(inner), 'row')} around the table"] if len(inner) < len(rows) else []
+    return [(index + 1, columns[index]) for index in used], notes
+
+
+def find_top(source: str, rows: Rows, settings: DataSettings, expected: Sequence[str]) -> Top:
+    """The header, from the first rows of a file. `expected` are names that the table is known to have."""
+    if not rows:
         below = f" below skip_rows = {settings.skip_rows}" if settings.skip_rows else ""
-        raise InputError(f"{grid.source} is empty{below}: give a table with a row for each sample")
-    lines = rows + grid.first_line
-    head = Head(grid.source, grid.texts(rows[:HEAD_ROWS]), lines[:HEAD_ROWS].tolist())
+        raise InputError(f"{source} is empty{below}: give a table with a row for each sample")
+    rows = rows[: _WIDE_HEAD_ROWS if len(rows[-1][1]) > 200 else _HEAD_ROWS]
+    lines, width = [line for line, _ in rows], max(len(row) for _, row in rows)
+    head = Head(source, [[*map(as_word, row), *[""] * (width - len(row))] for _, row in rows], lines)
     header = head.find_header(settings, expected)
     if header.data >= len(rows):
-        raise InputError(f"{grid.source} has a header but no data rows: give a table with a row for each sample")
+        raise InputError(f"{source} has a header but no data rows: give a table with a row for each sample")
+    notes = []
     if header.first:
-        grid.notes.append(
-            f"Skipped {counted(header.first, 'row')} above the table, which starts at row {lines[header.first]}"
-        )
+        notes += [f"Skipped {counted(header.first, 'row')} above the table, which starts at row {lines[header.first]}"]
     if header.data - header.first > 1:
-        grid.notes.append(f"Read rows {lines[header.first]} to {lines[header.data - 1]} as the header")
-    data = _without_foot(grid, rows[header.data :], head)
-    names = header.names or [""] * len(grid.cells)
-    cells = [column.take(data) for column in grid.cells]
+        notes += [f"Read rows {lines[header.first]} to {lines[header.data - 1]} as the header"]
+    named = max(len(row) for _, row in rows[header.first : header.data]) if header.names else None
+    return Top(source, lines[header.data], header.names, named, head.width, notes)
+
+
+def table_below(top: Top, grid: Grid) -> Table:
+    rows = np.arange(_end_of_data(top, grid))
+    names = top.names or []
+    empty = [Cells(np.full(len(rows), np.nan)) for _ in names[len(grid.cells) :]]
+    cells = [column.take(rows) for column in grid.cells] + empty
+    names = [*names, *[""] * (len(cells) - len(names))]
+    _refuse_second_header(top, grid, cells)
     if grid.widths is not None:
-        named = int(grid.widths[rows[header.first : header.data]].max()) if header.names else None
-        names = _check_widths(grid, grid.widths[data], data, cells, names, named)
-    if grid.unended and data[-1] == len(filled) - 1:
-        _check_last_word(grid, cells[-1], data[-1])
-    used = [index for index, column in enumerate(cells) if names[index] or column.filled().any()]
+        names = _check_widths(top, grid, grid.widths[: len(rows)], cells, names)
+    if grid.unended and len(rows) == len(grid.lines):
+        _check_last_word(top.source, cells[-1], grid.lines[-1])
+    used = [index for index, column in enumerate(cells) if names[index] or column.filled().any()] or [0]
     span = slice(used[0], used[-1] + 1)
-    headed = header.names is not None
-    return Table(
-        grid.source,
-        distinct_names(names[span]),
-        cells[span],
-        headed,
-        grid.notes,
-        data + grid.first_line,
-        grid.separator,
-    )
+    return Table(top.source, distinct_names(names[span]), cells[span], bool(top.names), top.notes, grid.lines[rows])
 
 
-def _without_foot(grid: Grid, rows: np.ndarray, head: Head) -> np.ndarray:
-    """The data rows without the footnotes and the rows of totals that end them."""
-    foot = rows[1:][-_FOOT_ROWS:]
-    end = len(rows)
-    for words in reversed(grid.texts(foot)):
-        row = rows[end - 1]
-        first = next((column for column, word in enumerate(words) if word), 0)
-        if _is_total(grid, rows[:end], words, first):
+def _end_of_data(top: Top, grid: Grid) -> int:
+    """How many rows come before the footnotes and the rows of totals."""
+    end = len(grid.lines)
+    while end > max(1, len(grid.lines) - _FOOT_ROWS):
+        words = [column.word_at(end - 1) for column in grid.cells]
+        first = next((word for word in words if word), "")
+        if _is_total(grid, np.arange(end), words, first):
             what = "totals"
-        elif sum(map(bool, words)) == 1 < head.width and not is_number(words[first]):
-            remark = len(words[first].split()) > 2 or re.search("[:：]|^[#*`]", words[first])
-            apart = np.any(np.diff(rows[max(0, end - 4) : end]) > 1)
+        elif sum(map(bool, words)) == 1 < top.filled and not is_number(first):
+            remark = len(first.split()) > 2 or re.search("[:：]|^[#*`]", first)
+            apart = np.any(np.diff(grid.lines[max(0, end - 4) : end]) > 1)
             if not (remark or apart):
                 break
             what = "a note"
         else:
             break
-        grid.notes.append(f"Left out row {row + grid.first_line}, which holds {what} ({words[first][:30]!r})")
+        top.notes.append(f"Left out row {grid.lines[end - 1]}, which holds {what} ({first[:30]!r})")
         end -= 1
-    return rows[:end]
+    return end
 
 
-def _is_total(grid: Grid, rows: np.ndarray, words: Sequence[str], first: int) -> bool:
+def _is_total(grid: Grid, rows: np.ndarray, words: Sequence[str], first: str) -> bool:
     """Whether the last of `rows` is labelled as a summary, or is the sum of the others in every column."""
     for column, word in zip(grid.cells, words, strict=True):
-        labelled = word == words[first] and _TOTAL.fullmatch(word) and any(map(is_number, words))
+        labelled = word == first and _TOTAL.fullmatch(word) and (UNCALCULATED in words or any(map(is_number, words)))
         if labelled and column.counts[column.words.index(word)] == 1:
             return True
     numeric = [index for index, word in enumerate(words) if is_number(word)]
@@ -122,20 +154,29 @@ def _is_total(grid: Grid, rows: np.ndarray, words: Sequence[str], first: int) ->
     return sums > 1
 
 
-def _check_widths(
-    grid: Grid, widths: np.ndarray, rows: np.ndarray, cells: list[Cells], names: list[str], named: int | None
-) -> list[str]:
+def _refuse_second_header(top: Top, grid: Grid, cells: list[Cells]) -> None:
+    names = [(name, column) for name, column in zip(top.names or [], cells, strict=False) if name]
+    rows = [column.first_row(column.words.index(name)) for name, column in names if name in column.words]
+    for row, count in Counter(rows).items():
+        if count > max(1, len(names) / 2) and not all(is_number(name) for name, _ in names):
+            raise InputError(
+                f"{top.source}, row {grid.lines[row]} is a second header: delete it and any title above it if the "
+                "rows are one table, or else move the second table to a file or a sheet of its own"
+            )
+
+
+def _check_widths(top: Top, grid: Grid, widths: np.ndarray, cells: list[Cells], names: list[str]) -> list[str]:
     """Refuse rows of a text file with too few or too many cells. Returns the names, each over its column."""
-    usual = int(np.bincount(widths).argmax())
-    used = max(index + 1 for index, column in enumerate(cells) if column.filled().any())
+    named, usual = top.named, int(np.bincount(widths).argmax())
+    used = next((count for count in range(len(cells), 0, -1) if cells[count - 1].filled().any()), 0)
     one_short = named == usual - 1 == used - 1 and grid.separator != "comma"
-    if one_short and len(set(cells[0].texts())) == len(rows):
+    if one_short and len(set(cells[0].texts())) == len(widths):
         names, named = ["", *names[:-1]], usual  # R names no column for its row names
     if named == usual + 1 and grid.separator == "space" and names[0] in ("#", "%"):
         names, named = [*names[1:], ""], usual
     width = usual if named is None else named
     needed = max((index + 1 for index in range(width) if names[index] or cells[index].filled().any()), default=0)
-    long = np.zeros(len(rows), bool)
+    long = np.zeros(len(widths), bool)
     for column in cells[width:]:
         long |= column.filled()
     if (wrong := long | (widths < needed)).any():
@@ -144,17 +185,17 @@ def _check_widths(
         if not long[row]:
             mend = (
                 "the file may be cut short, so save it again"
-                if row == len(rows) - 1
+                if row == len(widths) - 1
                 else "complete the row, or set separator or skip_rows"
             )
         raise InputError(
-            f"{grid.source}, row {rows[row] + grid.first_line} has {counted(widths[row], 'cell')} where "
+            f"{top.source}, row {grid.lines[row]} has {counted(widths[row], 'cell')} where "
             f"{'the other rows have' if named is None else 'the header has'} {width}: {mend}"
         )
     return names
 
 
-def _check_last_word(grid: Grid, column: Cells, row: int) -> None:
+def _check_last_word(source: str, column: Cells, line: int) -> None:
     """Refuse a file that stops inside a word, which would otherwise become a class of one row."""
     if not len(column.places) or column.places[-1] != len(column) - 1 or column.counts[column.codes[-1]] > 1:
         return
@@ -164,6 +205,6 @@ def _check_last_word(grid: Grid, column: Cells, row: int) -> None:
     for word, count in zip(column.words, column.counts, strict=True):
         if count > 2 and word.startswith(last):
             raise InputError(
-                f"{grid.source}, row {row + grid.first_line} ends in {last!r}, the start of {word!r}, so the file "
+                f"{source}, row {line} ends in {last!r}, the start of {word!r}, so the file "
                 "seems cut short: save it again, or end its last line if it is whole"
             )

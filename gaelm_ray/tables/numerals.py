@@ -57,6 +57,8 @@ def _narrow(word: str) -> str:
 
 
 def is_number(word: str) -> bool:
+    if _PLAIN.fullmatch(word):
+        return True
     point, comma = read_number(word)
     return point == point or comma == comma
 
@@ -97,7 +99,7 @@ class NumberReader:
         meanings = readings[:, MARKS.index(mark)]
         for word in np.flatnonzero(np.isnan(meanings)).tolist():
             if not np.isnan(readings[word]).all():
-                problem = f"is not a number with a decimal {mark}, which this column is read with: correct it"
+                problem = f"is not a number with a decimal {mark}, which this column is read with: correct it{mend}"
                 raise table.word_fault(column, word, problem)
             if not is_placeholder(cells.words[word]):
                 raise table.word_fault(column, word, f"is not a number: correct or empty the cell{mend}")
@@ -120,7 +122,7 @@ class NumberReader:
         if not twofold:
             return "point"
         if self._shown is None:
-            self._shown = marks_shown(other.words[:500] for other in table.cells)
+            self._shown = table.marks | marks_shown(other.words[:500] for other in table.cells)
         word = cells.words[twofold[0]]
         if len(self._shown) == 1:
             (mark,) = self._shown

@@ -1,4 +1,4 @@
-"""A sheet of an .xlsx, .xls or .ods workbook into a grid."""
+"""A sheet of an .xlsx, .xls or .ods workbook into a table."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,13 +7,15 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, PasswordError
 
 from gaelm_ray.errors import InputError
-from gaelm_ray.tables.cells import cells_of, check_size, tidy
-from gaelm_ray.tables.layout import Grid
+from gaelm_ray.settings.data import DataSettings
+from gaelm_ray.tables.cells import Table, check_size, is_blank, tidy
+from gaelm_ray.tables.layout import table_of_rows
 from gaelm_ray.tables.names import find_names, listed, loosely
 from gaelm_ray.tables.numerals import is_number
 
 
-def read_workbook(path: Path, choice: str | None, expected: Sequence[str]) -> Grid:
+def read_workbook(path: Path, settings: DataSettings, expected: Sequence[str]) -> Table:
+    choice = settings.sheet
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _chosen(path, book, choice) if choice else _only_table(path, book, expected)
@@ -31,8 +33,15 @@ def read_workbook(path: Path, choice: str | None, expected: Sequence[str]) -> Gr
         if top <= first < top + len(rows) and 0 <= column - left < sheet.width:
             for row in rows[first - top + 1 : last - top + 1]:  # a cell merged downwards belongs to each row
                 row[column - left] = rows[first - top][column - left]
-    notes = [f"Read the sheet {sheet.name!r}"] if others and not choice else []
-    return Grid(source, [cells_of(column) for column in zip(*rows, strict=True)], top + 1, notes=notes)
+    filled = (
+        (line, row)
+        for line, row in enumerate(rows, top + 1)
+        if row.count("") < len(row) and not all(isinstance(cell, str) and is_blank(cell) for cell in row)
+    )
+    table = table_of_rows(source, filled, settings, expected)
+    if others and not choice:
+        table.notes.insert(0, f"Read the sheet {sheet.name!r}")
+    return table
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:

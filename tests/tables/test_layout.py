@@ -176,7 +176,7 @@ def test_what_was_skipped_is_said(csv):
         (TEXT.replace("low", "high"), "one class only"),
         ("a,y,,a,y\n1,2.5,,3,4.5\n2,3.5,,7,1.5\n", "side by side"),
         ("<html><table></table></html>", "web page"),
-        (TEXT + TEXT, "row 8 (data row 7), column 'mass': 'mass' is not a number"),
+        (TEXT + TEXT, "row 8 is a second header"),
     ],
 )
 def test_what_is_not_a_table_is_refused_with_its_cause(csv, text, cause):

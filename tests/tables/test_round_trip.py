@@ -1,4 +1,4 @@
-"""A random table in a random dialect reads back as it was, in one block or in many."""
+"""A random table in a random dialect reads back as it was, whether or not its head shows all that it holds."""
 
 import csv as csv_module
 import datetime as dt
@@ -9,16 +9,15 @@ import numpy as np
 import pytest
 from spellings import as_text, names, read, refusal, save
 
-from gaelm_ray.tables import delimited
+from gaelm_ray.tables import text as text_files
 
 WORDS = ["red", "dark blue", "a,b", "c;d", 'the "one"', "Größe", "=1+1"]
 DATES = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"]
 
 
 @pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr(delimited, "HEAD_LINES", 15)
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 150)
+def short_head(monkeypatch):
+    monkeypatch.setattr(text_files, "HEAD_ROWS", 15)
 
 
 def random_column(rng, rows, mark, group):
@@ -75,7 +74,7 @@ def test_a_random_table_reads_back(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(40, 100))
-def test_a_random_table_reads_back_in_blocks(seed, tmp_path, small_blocks):
+def test_a_random_table_reads_back_past_its_head(seed, tmp_path, short_head):
     check_round_trip(seed, tmp_path)
 
 
@@ -95,18 +94,18 @@ def long_table(*late):
         ([1.5, 1, '"a'], "row 62 opens a quote"),
     ],
 )
-def test_a_fault_far_down_is_named(csv, small_blocks, late, cause):
+def test_a_fault_far_down_is_named(csv, short_head, late, cause):
     assert cause in refusal(csv(long_table(late)))
 
 
 @pytest.mark.parametrize("late", [[1, 2.5, "a"], ["?", "?", ""], [1, "007", '"c\n\nd"'], [" 1 ", "1e2", " b"], [" "]])
-def test_blocks_change_nothing(csv, request, late):
+def test_the_length_of_the_head_changes_nothing(csv, request, late):
     path = csv(long_table(late))
     whole = [read(path).fingerprint(), read(path, categorical="n").fingerprint()]
-    request.getfixturevalue("small_blocks")
+    request.getfixturevalue("short_head")
     assert [read(path).fingerprint(), read(path, categorical="n").fingerprint()] == whole
 
 
-def test_thousands_far_down_are_not_taken_for_decimals(csv, small_blocks):
+def test_thousands_far_down_are_not_taken_for_decimals(csv, short_head):
     text = long_table([1.5, "#", "a"]).replace(",", ";").replace(".", ",").replace("#", "1.200")
     assert read(csv(text)).inputs[60].tolist() == [1.5, 1200]
