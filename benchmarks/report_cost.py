@@ -24,10 +24,11 @@ import sys
 from gaelm_ray import load_results
 from gaelm_ray.execution.machine import cores
 from gaelm_ray.experiment.exports import write_report
+from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.report.painters import Painters
 with Painters.if_useful(cores()) as painters:
     results = load_results(sys.argv[1])
-    write_report(results, results.folder / "report.html", painters)
+    write_report(results, Folder(results.folder), painters)
 """
 
 

@@ -1,7 +1,7 @@
 """The `gaelm` command. Parsing and wiring only; the work is imported on first use."""
 
 import argparse
-import io
+import os
 import signal
 import sys
 import threading
@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from gaelm_ray import __version__
-from gaelm_ray.errors import InputError, StorageError, suggest
+from gaelm_ray.errors import InputError, suggest
 from gaelm_ray.settings.catalog import GROUPS, SETTINGS, spell_default
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import SWITCH, Setting, parse_group
+from gaelm_ray.streams import safe_streams, show
 
 NOT_FOR_PREDICT = (
     *("task", "group", "time", "keep", "categorical"),
-    *("target_data", "test_data", "test_target_data", "test_sheet", "test_variables"),
+    *("target_data", "target_sheet", "test_data", "test_target_data", "test_sheet", "test_variables"),
 )
+NOT_FLAGS = ("command", "source", "model", "table", "folder")
 EXAMPLES = """examples:
   gaelm run jobs/iris_wine.toml
   gaelm run crops.xlsx --target yield
@@ -35,29 +37,40 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 runs, a write or the cluster failed, 2 bad input, 130 interrupted."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a console's encoding may lack a column's characters
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS reads it as it loads, and has no other way
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.default_int_handler)
+        for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), signal.default_int_handler)
+    with safe_streams():
+        try:
+            options = _parse(arguments)
+            return options.pop("command")(**options)
+        except (InputError, OSError) as error:
+            print(f"gaelm: {error}", file=sys.stderr)
+            return 2 if isinstance(error, InputError) else 1
+        except MemoryError:
+            print("gaelm: out of memory; close other programs, then run the same command again", file=sys.stderr)
+            return 1
+        except KeyboardInterrupt:
+            print("gaelm: interrupted; the same command carries on from what was stored", file=sys.stderr)
+            return 130
+
+
+def _parse(arguments: Sequence[str] | None) -> dict[str, Any]:
     try:
         parsed, extra = _parser().parse_known_args(arguments)
-        options = vars(parsed)
-        command = options.pop("command")
-        if command is _run and not any(word.startswith("-") for word in extra):
-            options["source"] += extra
-        elif extra:
-            flag = next((word for word in extra if word.startswith("-")), extra[0]).partition("=")[0]
-            known = map(_flag, SETTINGS if command is _run else ["out", "interval", "repeat", *GROUPS["Data"]])
-            raise InputError(f"unknown argument {flag}: {suggest(flag, [k for k in known if k != flag])}")
-        return command(**options)
-    except (InputError, StorageError) as error:
-        print(f"gaelm: {error}", file=sys.stderr)
-        return 2 if isinstance(error, InputError) else 1
-    except KeyboardInterrupt:
-        print("gaelm: interrupted; the same command carries on from what was stored", file=sys.stderr)
-        return 130
+    finally:
+        show("")  # the help may be waiting in the buffer
+    options = vars(parsed)
+    flags = [word.partition("=")[0] for word in extra if word.startswith("-")]
+    if options["command"] is _run and not flags:
+        options["source"] += extra
+    elif extra:
+        wrong = (flags or extra)[0]
+        own = [_flag(name) for name in options if name not in NOT_FLAGS]
+        raise InputError(f"unknown argument {wrong}: {suggest(wrong, own)}")
+    return options
 
 
 def _run(source: list[str], **flags: Any) -> int:
@@ -70,21 +83,23 @@ def _run(source: list[str], **flags: Any) -> int:
     results = run_job(job)
     if results is None:
         return 0
-    print(repr(results))
+    show(f"{results!r}\n")
     return 1 if len(results.failures) else 0
 
 
-def _predict(model: Path, table: Path, out: Path | None, interval: float | None, **flags: Any) -> int:
+def _predict(
+    model: Path, table: Path, out: Path | None, interval: float | None, overwrite: bool | None, **flags: Any
+) -> int:
     from gaelm_ray.predicting import predict_file
 
-    predict_file(model, table, out, interval, parse_group(DataSettings, flags))
+    predict_file(model, table, out, interval, parse_group(DataSettings, flags), bool(overwrite))
     return 0
 
 
-def _report(folder: Path, repeat: int | None) -> int:
+def _report(folder: Path, repeat: int | None, overwrite: bool | None) -> int:
     from gaelm_ray.experiment.driver import rebuild
 
-    rebuild(folder, repeat)
+    rebuild(folder, repeat, bool(overwrite))
     print(f"The report is {folder / 'report.html'}.", file=sys.stderr)
     return 0
 
@@ -115,11 +130,13 @@ def _parser() -> Parser:
     predict.add_argument("table", type=Path, help="The rows to predict.")
     predict.add_argument("--out", type=Path, metavar="FILE", help="A .csv, .xlsx or .parquet file. By default, stdout.")
     predict.add_argument("--interval", type=float, metavar="SHARE", help="Add a prediction interval, such as 0.9.")
+    _add_flags(predict, [SETTINGS["overwrite"]])
     _add_flags(predict, [s for name, s in GROUPS["Data"].items() if name not in NOT_FOR_PREDICT])
 
     report = add("report", _report, "Rebuild a folder's report, of a partial job too.", "FOLDER [options]")
     report.add_argument("folder", type=Path, help="The folder that `gaelm run` wrote.")
     report.add_argument("--repeat", type=int, metavar="N", help="The repeat to plot. By default, the median one.")
+    _add_flags(report, [SETTINGS["overwrite"]])
     return parser
 
 

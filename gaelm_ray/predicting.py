@@ -10,25 +10,35 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray.data.dataset import Column
-from gaelm_ray.errors import InputError
 from gaelm_ray.model.files import read_model
 from gaelm_ray.model.model import Model
+from gaelm_ray.prediction_files import check_name, check_replaceable, write_predictions
 from gaelm_ray.settings.data import DataSettings
+from gaelm_ray.streams import printing
 from gaelm_ray.tables.cells import cells_of
 from gaelm_ray.tables.matching import as_given, read_inputs
 from gaelm_ray.tables.names import counted
-from gaelm_ray.tables.writing import check_suffix, print_csv, write_table
+from gaelm_ray.tables.writing import print_csv
 
 
 def predict_file(
-    model_path: Path, table: Path, out: Path | None, interval: float | None, settings: DataSettings
+    model_path: Path,
+    table: Path,
+    out: Path | None,
+    interval: float | None,
+    settings: DataSettings,
+    overwrite: bool = False,
 ) -> None:
     """Write the table's columns and the predictions to `out`, or as CSV to stdout."""
     if out is not None:
-        _check_out(out, {"the table to predict": table, "the model": model_path})
+        check_name(out, table, model_path)
     model = read_model(model_path)
     margins = None if interval is None else model.margins(interval)
     frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say)
+    if out is not None and not overwrite:
+        names = [column.name for column in model.columns]
+        names = names if set(names) <= set(frame.columns) else list(frame.columns)
+        check_replaceable(out, names, [column.name for column in model.target_columns])
     added = dict(_predictions(model, inputs, margins))
     taken = {str(name).casefold() for name in frame.columns}
     suffixes = ("" if number == 1 else f"_{number}" for number in count(1))
@@ -38,23 +48,15 @@ def predict_file(
         _say(f"{table.name} has columns named as predictions are, so the new ones are {first}{suffix} and so on")
     frame = pd.concat([frame, pd.DataFrame(added).add_suffix(suffix)], axis=1)
     if out is None:
-        print_csv(frame)
+        with printing():
+            print_csv(frame)
     else:
-        write_table(frame, out)
+        write_predictions(frame, out)
         _say(f"Wrote {counted(len(frame), 'row')} to {out}")
 
 
 def _say(note: str) -> None:
     print(f"{note}.", file=sys.stderr)
-
-
-def _check_out(out: Path, sources: dict[str, Path]) -> None:
-    for what, source in sources.items():
-        if out.exists() and source.exists() and out.samefile(source):
-            raise InputError(f"out = {out} is {what}, which is never overwritten: give another name")
-    if out.is_dir():
-        raise InputError(f"out = {out} is a folder: give a file, such as {out / 'predictions.csv'}")
-    check_suffix(out)
 
 
 def _predictions(model: Model, inputs: np.ndarray, margins: np.ndarray | None) -> Iterator[tuple[str, Any]]:

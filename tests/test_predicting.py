@@ -1,6 +1,8 @@
 import io
+import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -19,15 +21,16 @@ INPUTS = FRAME[HEADER[:3]]
 
 
 @pytest.fixture
-def predict(tmp_path, capsys):
+def predict(tmp_path, capsys, monkeypatch):
     """Fit a model, and return it with the text of what `gaelm predict` prints for a table."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
-    def run(table, y=FRAME["grade"], out=None, interval=None):
+    def run(table, y=FRAME["grade"], out=None, interval=None, overwrite=False):
         classes = not pd.api.types.is_float_dtype(pd.DataFrame(y).iloc[:, 0])
         model = (ELMClassifier if classes else ELMRegressor)(hidden=8, random_state=0).fit(INPUTS, y)
         save_model(model, tmp_path / "model.npz")
         path = table if hasattr(table, "suffix") else save(tmp_path / "new.csv", table)
-        predict_file(tmp_path / "model.npz", path, out, interval, DataSettings())
+        predict_file(tmp_path / "model.npz", path, out, interval, DataSettings(), overwrite)
         printed = capsys.readouterr().out
         return model, None if out else pd.read_csv(io.StringIO(printed), dtype=str, keep_default_na=False)
 
@@ -101,6 +104,56 @@ def test_bad_requests_are_refused_and_change_nothing(predict, tmp_path, table, o
     with pytest.raises(InputError, match=cause):
         predict(table, **options)
     assert (tmp_path / "new.csv").read_text(encoding="utf-8") == as_text(table)
+
+
+def write(frame, path):
+    writers = {
+        ".csv": partial(frame.to_csv, encoding="utf-8-sig"),
+        ".xlsx": frame.to_excel,
+        ".parquet": frame.to_parquet,
+    }
+    writers[path.suffix](path, index=False)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("mine", [FRAME, pd.DataFrame({"id": [1], "prediction": [2]})])
+def test_a_users_table_is_replaced_only_on_request(predict, tmp_path, suffix, mine):
+    before = write(mine, out := tmp_path / f"mine{suffix}")
+    with pytest.raises(InputError, match=r"not an earlier output.*--overwrite"):
+        predict([HEADER, *ROWS], out=out)
+    assert out.read_bytes() == before
+    predict([HEADER, *ROWS], out=out, overwrite=True)
+    assert out.read_bytes() != before
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("stamped", [True, False])
+def test_an_earlier_output_is_replaced_until_the_user_adds_to_it(predict, tmp_path, suffix, stamped):
+    out = tmp_path / f"out{suffix}"
+    for y in (FRAME["grade"], FRAME["mass"] / 7, FRAME["grade"]):
+        predict([HEADER, *ROWS], y, out=out)
+        if not stamped:
+            shutil.rmtree(tmp_path / "cache")
+    if suffix == ".xlsx":
+        book = openpyxl.load_workbook(out)
+        book.create_sheet("notes")
+        book.save(out)
+    elif suffix == ".csv":
+        out.write_bytes(out.read_bytes() + b"checked on Monday\n")
+    else:
+        write(pd.read_parquet(out).assign(checked=True), out)
+    before = out.read_bytes()
+    with pytest.raises(InputError, match="--overwrite"):
+        predict([HEADER, *ROWS], out=out)
+    assert out.read_bytes() == before
+
+
+def test_a_training_table_whose_target_is_called_prediction_is_no_output(predict, tmp_path):
+    y = (FRAME["mass"] / 7).rename("prediction")
+    write(INPUTS.assign(prediction=y), tmp_path / "training.csv")
+    with pytest.raises(InputError, match="--overwrite"):
+        predict([HEADER, *ROWS], y, out=tmp_path / "training.csv")
 
 
 def test_a_column_takes_its_kind_from_the_model(tmp_path):

@@ -12,15 +12,20 @@ from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.faces import ELMClassifier, ELMRegressor, GAELMClassifier, GAELMRegressor
 from gaelm_ray.estimators.tasks import Classifier, Estimator
-from gaelm_ray.model.files import read_model, write_model
+from gaelm_ray.model.files import begins_as_model, read_model, write_model
 from gaelm_ray.model.model import Model
 
 
-def save_model(model: Estimator, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator as a versioned `.npz`, which `load_model` and `gaelm predict` open."""
+def save_model(model: Estimator, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+    """Write a fitted estimator as a versioned `.npz`, which `load_model` and `gaelm predict` open.
+
+    It replaces an earlier model. Any other file is replaced only with `overwrite`.
+    """
     if not isinstance(model, Estimator):
         raise InputError(f"save_model takes an estimator of gaelm_ray, not a {type(model).__name__}")
     check_is_fitted(model, "model_")
+    if not overwrite and Path(path).is_file() and not begins_as_model(Path(path)):
+        raise InputError(f"{path} is not a gaelm model, and would be overwritten: give another name, or overwrite=True")
     about = model.model_.about | {"named_columns": hasattr(model, "feature_names_in_")}
     if isinstance(model, Classifier):
         about["labels"] = list(map(_pack, model.classes_ if isinstance(model.classes_, list) else [model.classes_]))

@@ -7,14 +7,14 @@ quicker with plain tuples than with named ones, and Ray passes bytes on as they 
 import pickle
 from typing import Any
 
+import cloudpickle
+
 from gaelm_ray.execution.orders import Done, Failed, Key, Order, Outcome
 from gaelm_ray.methods.runs import Run, Scored
 from gaelm_ray.methods.workspace import Split
 
 
 def pack(value: Any) -> bytes:
-    from ray import cloudpickle
-
     return cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
 

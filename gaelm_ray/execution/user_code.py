@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+import cloudpickle
+
 from gaelm_ray.execution.connection import RayUnavailable
 from gaelm_ray.execution.orders import Order
 from gaelm_ray.execution.packing import pack
@@ -18,8 +20,6 @@ def own_code_travelling(orders: Iterable[Order]) -> Iterator[None]:
     if not customs:
         yield
         return
-    from ray import cloudpickle
-
     homes = {home_of(sys.modules.get(custom.name.partition(":")[0].partition(".")[0])) for custom in customs} - {None}
     known = {*cloudpickle.list_registry_pickle_by_value(), "gaelm_ray", "__main__"}
     tops = {name: module for name, module in list(sys.modules.items()) if "." not in name and name not in known}

@@ -3,22 +3,26 @@
 from pathlib import Path
 from typing import Any
 
-from gaelm_ray.atomic import remove_partial_files
+from gaelm_ray.atomic import is_among, remove_partial_files
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.executor import Executor
 from gaelm_ray.execution.machine import cores
+from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Order
-from gaelm_ray.experiment.exports import export, up_to_date, wanted_files, write_report
+from gaelm_ray.experiment.exports import REPORT_FILES, export, is_export_due, names_in, wanted_files, write_report
+from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.job import Job, load_job
 from gaelm_ray.experiment.plan import Plan, check_job, count_runs
 from gaelm_ray.experiment.preview import preview
 from gaelm_ray.experiment.recorder import Recorder
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.store import FolderInUse, locked
-from gaelm_ray.experiment.tables import read_table
+from gaelm_ray.experiment.store import FolderInUse, Store, locked
+from gaelm_ray.experiment.tables import Table, read_table
 from gaelm_ray.experiment.terminal import Terminal
+from gaelm_ray.experiment.unused import unused_settings
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.custom import in_use
+from gaelm_ray.streams import show
 
 
 def run(source: Any, **settings: Any) -> Results | None:
@@ -32,32 +36,30 @@ def run(source: Any, **settings: Any) -> Results | None:
 
 
 def run_job(job: Job) -> Results | None:
-    terminal = Terminal(job.execution.quiet)
+    terminal, loud = Terminal(job.execution.quiet), Terminal(quiet=False)
     tables = {name: read_table(name, source, job.protocol) for name, source in job.sources.items()}
     check_job(job, tables)
+    if job.execution.dry_run or not Store(job.out).exists():
+        plan, *_ = _prepare(job, tables)  # so that a refusal leaves nothing behind
     for name, table in tables.items():
         terminal.say(f"{name}: " + "\n  ".join(table.info.notes))
-    if job.unused:
-        terminal.say(f"No method of this job takes {', '.join(job.unused)}.")
+    for note in unused_settings(job, [table.info.splitter.kind for table in tables.values()]):
+        loud.say(note)
     if job.execution.dry_run:
-        print(preview(Plan(job, tables, job.out)))
+        show(preview(plan) + "\n")
         return None
-    files = wanted_files(job.out, job.execution.saves)
-    with locked(job.out), Painters.if_useful(cores() if "report.html" in files else 0) as painters:
-        plan = Plan(job, tables, job.out)
-        plan.register()
-        remove_partial_files(job.out)
-        with in_use(value for settings in job.methods.values() for value in (settings.loss, settings.search)):
-            _work(plan, terminal)
-        results = Results(job.out, {(cell.data, cell.label): job.protocol.repeats for cell in plan.cells})
-        if not up_to_date(job.out, files):
-            whole = Results(job.out)
-            export(whole, files, painters)
-            if [s.repeats for s in whole.series] == [s.repeats for s in results.series]:
-                results = whole  # already read
+    with locked(job.out):
+        plan, folder, files = _prepare(job, tables)
+        with Painters.if_useful(cores() if "report.html" in files else 0) as painters:
+            remove_partial_files(job.out, {*folder.stamps, *names_in(files, plan.models())} if plan.resumed else ())
+            plan.register()
+            folder.save_stamps({})
+            with in_use(value for settings in job.methods.values() for value in (settings.loss, settings.search)):
+                _work(plan, terminal)
+            results = _export(plan, files, painters, terminal)
     if len(results.failures):
         first = results.failures.iloc[0]
-        Terminal(quiet=False).say(
+        loud.say(
             f"{len(results.failures):,} failed, and will be tried again by the same command; failures.csv lists them. "
             f"The first, {first.method} on {first.data}: {first.cause}"
         )
@@ -65,15 +67,47 @@ def run_job(job: Job) -> Results | None:
     return results
 
 
-def rebuild(folder: Path, repeat: int | None = None) -> None:
-    """Make the report again, and the other files too unless a job is still writing them."""
-    results = Results(folder)
+def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False) -> None:
+    """Make the report again, and those other files that are ours too unless a job is still writing them."""
+    results, folder = Results(path), Folder(path, overwrite)
+    folder.check(REPORT_FILES)
     with Painters.if_useful(cores()) as painters:
         try:
-            with locked(folder):
-                export(results, wanted_files(folder, lambda name: name == "report"), painters, repeat)
+            with locked(path):
+                models = [(series.data, series.method) for series in results.series]
+                files = wanted_files(folder, lambda name: name == "report")
+                remove_partial_files(path, {*folder.stamps, *names_in(files, models)})
+                files = [file for file in files if not any(map(folder.objection, names_in([file], models)))]
+                export(results, folder, files, painters, repeat)
         except FolderInUse:
-            write_report(results, folder / "report.html", painters, repeat)
+            write_report(results, folder, painters, repeat)
+
+
+def _prepare(job: Job, tables: dict[str, Table]) -> tuple[Plan, Folder, list[str]]:
+    """The plan, and the files to export. It refuses what would not fit in memory or would cost the user a file."""
+    plan, folder = Plan(job, tables, job.out), Folder(job.out, job.execution.overwrite, job.inputs)
+    needs = {cell[:2]: need for cell in plan.cells if (need := plan.largest_run(cell)) is not None}
+    held = sum(table.dataset.inputs.nbytes for table in tables.values())
+    for (data, label), need in needs.items():
+        check_memory(held + need, job.execution, f"a run of {label} on {data}")
+    files = wanted_files(folder, job.execution.saves)
+    if job.file and is_among(job.out / "job.toml", [job.file]) and not folder.is_current("job.toml"):
+        files.remove("job.toml")  # the user's own job, or their edit of ours
+    if needs or plan.adds_labels or is_export_due(folder, files):
+        folder.check(names_in(files, plan.models()))
+    return plan, folder, files
+
+
+def _export(plan: Plan, files: list[str], painters: Painters, terminal: Terminal) -> Results:
+    job = plan.job
+    results = Results(job.out, {(cell.data, cell.label): job.protocol.repeats for cell in plan.cells})
+    folder = Folder(job.out, job.execution.overwrite, job.inputs)
+    if not is_export_due(folder, files, terminal.say):
+        return results
+    whole = Results(job.out)
+    export(whole, folder, files, painters)
+    same = [series.repeats for series in whole.series] == [series.repeats for series in results.series]
+    return whole if same else results  # the first is already read
 
 
 def _work(plan: Plan, terminal: Terminal) -> None:

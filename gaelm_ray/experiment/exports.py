@@ -1,84 +1,118 @@
 """The files of a results folder. Each is made from the store, covers all of it, and is replaced atomically."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import tomli_w
 
 from gaelm_ray import __version__
-from gaelm_ray.atomic import replacing
+from gaelm_ray.atomic import writing_to
 from gaelm_ray.errors import StorageError
+from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.labels import file_name
 from gaelm_ray.experiment.results import HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
-from gaelm_ray.experiment.store import Store
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.method import METHODS
-from gaelm_ray.tables.writing import write_csv
+from gaelm_ray.tables.writing import csv_file
 
+TABLES = ("runs", "summary", "comparisons")  # of `Results`, each written whole as a CSV file
 OPTIONAL = {
     "predictions": "predictions.csv",
     "history": "history.csv",
     "models": "models",
     "report": "report.html",
 }
-BESIDE_REPORT = ("summary.tex", "summary.xlsx")
+REPORT_FILES = ("report.html", "summary.tex", "summary.xlsx", "figures/")
+MODELS_AT_ONCE = 20
 
 
-def wanted_files(folder: Path, saves: Callable[[str], bool]) -> list[str]:
+def wanted_files(folder: Folder, saves: Callable[[str], bool]) -> list[str]:
     """A file that an earlier command saved is kept up to date."""
-    optional = [file for name, file in OPTIONAL.items() if saves(name) or (folder / file).exists()]
-    return ["runs.csv", "summary.csv", "comparisons.csv", "job.toml", "failures.csv", *optional]
+    optional = [file for name, file in OPTIONAL.items() if saves(name) or folder.has(file)]
+    return [*(f"{table}.csv" for table in TABLES), "job.toml", "failures.csv", *optional]
 
 
-def up_to_date(folder: Path, files: list[str]) -> bool:
-    made = Store(folder).meta("exported")
+def names_in(files: list[str], models: Iterable[tuple[str, str]]) -> list[str]:
+    """All that exporting `files` may write, with models of these tables and labels. Figures take free names."""
+    several = {"models": ["models/", *(model_name(*model) for model in models)], "report.html": list(REPORT_FILES)}
+    return [name for file in files for name in several.get(file, [file])]
+
+
+def model_name(data: str, label: str) -> str:
+    return "models/" + file_name(f"{data}.{label}", ".npz")
+
+
+def is_export_due(folder: Folder, files: list[str], say: Callable[[str], None] = lambda note: None) -> bool:
+    """Whether the store has changed since the last export, or a file is gone or damaged. A user's edit may stay."""
+    made = folder.store.meta("exported") if folder.store.exists() else None
     if not made or made["release"] != __version__ or not set(files) <= set(made["asked"]):
-        return False
-    return all((folder / file).exists() for file in made["written"])
+        return True
+    changed = [name for name in made["written"] if not folder.is_current(name)]
+    if not all(map(folder.objection, changed)):
+        return True
+    if changed:
+        say(f"Left as it is, since it is not what gaelm wrote: {', '.join(changed)}. --overwrite writes it again.")
+    return False
 
 
-def export(results: Results, files: list[str], painters: Painters | None = None, repeat: int | None = None) -> None:
+def export(results: Results, folder: Folder, files: list[str], painters: Painters, repeat: int | None = None) -> None:
     """A file that cannot be written does not keep the others from being written."""
     errors, writers = [], WRITERS | {"report.html": partial(write_report, painters=painters, repeat=repeat)}
     for file in files:
         try:
-            writers[file](results, results.folder / file)
+            writers[file](results, folder)
         except StorageError as error:
             errors.append(error)
     if errors:
         raise errors[0]
-    paths = [*(results.folder / file for file in [*files, *BESIDE_REPORT]), *results.folder.glob("models/*.npz")]
-    paths += results.folder.glob("figures/*")
-    written = [path.relative_to(results.folder).as_posix() for path in paths if path.exists()]
-    results.store.mark_exported({"release": __version__, "asked": files, "written": written})
+    written = [name for name in folder.stamps if (folder.path / name).exists()]
+    folder.store.mark_exported({"release": __version__, "asked": files, "written": written})
 
 
-def _or_header(chunks: Iterable[Iterator[pd.DataFrame]], columns: list[str]) -> Iterator[pd.DataFrame]:
-    flat = chain.from_iterable(chunks)
-    return chain([next(flat, pd.DataFrame(columns=columns))], flat)
+def write_report(results: Results, folder: Folder, painters: Painters, repeat: int | None = None) -> None:
+    from gaelm_ray.report.writing import report_files
+
+    with writing_to(folder.path / "report.html"):
+        files = report_files(results, painters, repeat, lambda name: not folder.objection(name))
+    folder.write_all(files)
+    with suppress(StorageError):
+        folder.remove([name for name in folder.stamps if name.startswith("figures/") and name not in files])
 
 
-def _write_failures(results: Results, path: Path) -> None:
+def _write_table(table: str, results: Results, folder: Folder) -> None:
+    folder.write(f"{table}.csv", csv_file([getattr(results, table)]))
+
+
+def _write_chunks(table: str, columns: list[str], results: Results, folder: Folder) -> None:
+    chunks: Iterator[pd.DataFrame] = chain.from_iterable(getattr(series, table)() for series in results.series)
+    folder.write(f"{table}.csv", csv_file(chain([pd.DataFrame(columns=columns)], chunks)))
+
+
+def _write_failures(results: Results, folder: Folder) -> None:
     if len(results.failures):
-        write_csv([results.failures], path)
+        _write_table("failures", results, folder)
     else:
-        path.unlink(missing_ok=True)
+        folder.remove(["failures.csv"])
 
 
-def _write_models(results: Results, folder: Path) -> None:
-    for series in results.series:
-        if (file := series.model_file()) is not None:
-            with replacing(folder / file_name(f"{series.data}.{series.method}.npz")) as scratch:
-                scratch.write_bytes(file)
+def _write_models(results: Results, folder: Folder) -> None:
+    for start in range(0, len(results.series), MODELS_AT_ONCE):
+        some = results.series[start : start + MODELS_AT_ONCE]
+        files = {model_name(series.data, series.method): series.model_file() for series in some}
+        folder.write_all({name: file for name, file in files.items() if file is not None})
 
 
-def _write_job(results: Results, path: Path) -> None:
+def _write_job(results: Results, folder: Folder) -> None:
     job: dict[str, Any] = dict(results.protocol)
     kinds = {table.splitter.kind for table in results.tables.values()} - {"given"}
+    if kinds != {"kfold"}:
+        del job["folds"]
+    if kinds <= {"kfold"}:
+        del job["test_size"]
     job["split"] = kinds.pop() if len(kinds) == 1 else "auto"
     job["data"] = {
         name: ({"path": table.source} if table.source else {}) | table.settings
@@ -93,27 +127,15 @@ def _write_job(results: Results, path: Path) -> None:
         notes.append("A table with no path was passed in memory: save it, and add its path.")
     if any(settings["version"] != METHODS[settings["method"]].version for settings in results.methods.values()):
         notes.append("Some runs were made by another version of their method, and will not repeat exactly.")
-    with replacing(path) as scratch:
-        scratch.write_text("".join(f"# {note}\n" for note in notes) + tomli_w.dumps(job), encoding="utf-8")
+    text = "".join(f"# {note}\n" for note in notes) + tomli_w.dumps(job)
+    folder.write("job.toml", [text.encode(errors="replace")])
 
 
-def write_report(results: Results, path: Path, painters: Painters | None = None, repeat: int | None = None) -> None:
-    from gaelm_ray.report.writing import write_files
-
-    write_files(results, path, painters or Painters(), repeat)
-
-
-WRITERS: dict[str, Callable[[Results, Path], None]] = {
-    "runs.csv": lambda results, path: write_csv([results.runs], path),
-    "summary.csv": lambda results, path: write_csv([results.summary], path),
-    "comparisons.csv": lambda results, path: write_csv([results.comparisons], path),
+WRITERS: dict[str, Callable[[Results, Folder], None]] = {
+    **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
     "job.toml": _write_job,
     "failures.csv": _write_failures,
-    "predictions.csv": lambda results, path: write_csv(
-        _or_header((series.predictions() for series in results.series), PREDICTION_COLUMNS), path
-    ),
-    "history.csv": lambda results, path: write_csv(
-        _or_header((series.history() for series in results.series), HISTORY_COLUMNS), path
-    ),
+    "predictions.csv": partial(_write_chunks, "predictions", PREDICTION_COLUMNS),
+    "history.csv": partial(_write_chunks, "history", HISTORY_COLUMNS),
     "models": _write_models,
 }

@@ -4,7 +4,7 @@ import glob
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +34,12 @@ class Job:
     protocol: Protocol
     execution: Execution
     out: Path
-    unused: tuple[str, ...]  # settings that were given, and that no method takes
+    file: Path | None  # the job file
+    given: Values  # the flags, over what the job file holds
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [path for data, settings in self.sources.values() for path in table_paths(data, asdict(settings))]
 
 
 def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
@@ -42,30 +47,32 @@ def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
     reject_unknown(flags, SETTINGS)
     flags = {name: value for name, value in flags.items() if value is not None}
     given = source if isinstance(source, list) else [source]
+    file = None
     if any(_is_job_file(item) for item in given):
         if len(given) > 1:
             raise InputError("a job file comes alone: list the other tables under its `data`")
-        top, stem = _read_job_file(Path(given[0])), Path(given[0]).stem
+        file = Path(given[0]).expanduser()
+        top = _read_job_file(file)
     elif isinstance(source, Mapping):
-        top, stem = {"data": {str(name): {"path": data} for name, data in source.items()}}, None
+        top = {"data": {str(name): {"path": data} for name, data in source.items()}}
     else:
-        top, stem = {"data": [match for pattern in given for match in _matches(pattern, Path())]}, None
+        top = {"data": [match for pattern in given for match in _matches(pattern, Path())]}
     sections = [top, flags, *top.get("methods", {}).values()]
     if any(":" in str(section.get(key)) for section in sections for key in ("loss", "search")):
-        look_in(Path(given[0]).expanduser().parent if stem else Path())
-    sources = _sources(top, flags)
-    methods = _methods(top, flags)
-    execution = parse_group(Execution, top | flags)
-    stem = stem or "_".join(list(sources)[:3]) + ("_etc" if len(sources) > 3 else "")
-    used = {name for settings in methods.values() for name in settings.resolved()}
-    return Job(
-        sources,
-        methods,
-        parse_group(Protocol, top | flags),
-        execution,
-        Path(execution.out or Path("results", file_name(stem))).expanduser(),
-        tuple(name for name in top | flags if name in METHOD_SETTINGS and name not in used),
-    )
+        look_in(file.parent if file else Path())
+    sources, methods, values = _sources(top, flags), _methods(top, flags), top | flags
+    if "folds" in values and "split" not in values:
+        raise InputError(f"folds = {values['folds']} applies only to cross-validation: set split to 'kfold' too")
+    protocol, execution = parse_group(Protocol, values), parse_group(Execution, values)
+    stem = file.stem if file else "_".join(list(sources)[:3]) + ("_etc" if len(sources) > 3 else "")
+    out = Path(execution.out or Path("results", file_name(_printable(stem)))).expanduser()
+    return Job(sources, methods, protocol, execution, out, file, values)
+
+
+def table_paths(source: Any, settings: Mapping[str, Any]) -> list[Path]:
+    """The files that a table is read from, with these Data settings."""
+    paths = [None if is_builtin(source) else source, *map(settings.get, OTHER_TABLES)]
+    return [Path(path).expanduser() for path in paths if isinstance(path, str | os.PathLike)]
 
 
 def is_builtin(source: Any) -> bool:
@@ -79,7 +86,7 @@ def _is_job_file(source: Any) -> bool:
 def _read_job_file(path: Path) -> Values:
     """Its keys are checked, and its paths made to start from its own folder."""
     try:
-        top = tomllib.loads(path.expanduser().read_text(encoding="utf-8-sig"))
+        top = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"cannot open the job file {path}: {error.strerror}; check the path") from None
     except ValueError as error:
@@ -87,7 +94,7 @@ def _read_job_file(path: Path) -> Values:
     reject_unknown(top, [*SETTINGS, "data", "methods"], f" in {path}")
     if not top.get("data"):
         raise InputError(f'{path} names no table: add a line such as data = ["crops.xlsx"]')
-    folder = path.expanduser().parent
+    folder = path.parent
 
     def quoted(value: Any) -> str:
         if not isinstance(value, str):
@@ -143,7 +150,12 @@ def _matches(source: Any, folder: Path) -> list[Any]:
 def _name_of(source: Any) -> str:
     if is_builtin(source):
         return str(source).replace(":", "_")
-    return source.stem if isinstance(source, Path) else "data"
+    return _printable(source.stem) if isinstance(source, Path) else "data"
+
+
+def _printable(name: str) -> str:
+    """A file's name need not be valid text, as when a zip from Windows is unpacked on Linux."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _methods(top: Values, flags: Values) -> dict[str, MethodSettings]:

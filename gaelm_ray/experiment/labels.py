@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections.abc import Mapping
 from itertools import product
 from typing import Any
@@ -11,6 +12,8 @@ from gaelm_ray.limits import MAX_RUNS
 from gaelm_ray.settings.declaration import to_list
 from gaelm_ray.settings.method import METHOD_SETTINGS, METHODS, MethodSettings, method_settings
 
+NAME_BYTES = 235  # of the 255 that file systems allow, less a scratch file's prefix
+DEVICES = re.compile(r"CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]", re.IGNORECASE)  # on Windows, in any folder
 Description = dict[str, Any]  # a method's resolved settings and the version of its algorithm
 
 
@@ -76,6 +79,13 @@ def label_order(label: str, settings: Description) -> tuple[Any, ...]:
     )
 
 
-def file_name(name: str) -> str:
-    """A table's name or a label as part of a file name that every system accepts."""
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", name)
+def file_name(name: str, suffix: str = "") -> str:
+    """A name that every system takes for one ordinary file or folder, from a table's name or a label."""
+    plain = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", name)
+    if len((whole := plain.encode()) + suffix.encode()) > NAME_BYTES:
+        plain = f"{whole[: NAME_BYTES - 20].decode(errors='ignore')}-{zlib.crc32(whole):08x}"
+    if DEVICES.fullmatch(plain.partition(".")[0].rstrip()):
+        plain = f"_{plain}"
+    if not suffix and plain[-1:] in ("", ".", " "):  # Windows drops these at the end, and `..` leads out
+        plain += "_"
+    return plain + suffix

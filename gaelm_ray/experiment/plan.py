@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,9 @@ from gaelm_ray.experiment.tables import Table, TableInfo, protocol_change
 from gaelm_ray.limits import MAX_RUNS
 from gaelm_ray.methods.catalog import check_request, implementation, shape_of, sizes_of
 from gaelm_ray.methods.runs import Run
+from gaelm_ray.methods.tasks import Cost
 from gaelm_ray.methods.workspace import Split
 from gaelm_ray.settings.method import RIVALS, MethodSettings
-
-OWN_FILES = (
-    *(f"{name}.csv" for name in ("runs", "summary", "comparisons", "predictions", "history", "failures")),
-    *("job.toml", "report.html", "summary.tex", "summary.xlsx", "models/*.*.npz"),
-)
 
 
 def check_job(job: Job, tables: dict[str, Table]) -> None:
@@ -55,9 +52,7 @@ class Plan:
 
     def __init__(self, job: Job, tables: dict[str, Table], folder: Path) -> None:
         self.job, self.tables, self.store = job, tables, Store(folder)
-        self._new = not self.store.exists()
-        if self._new and (found := [path.name for name in OWN_FILES for path in folder.glob(name)]):
-            raise InputError(f"{folder} holds a {found[0]} that would be overwritten: choose another --out")
+        self.resumed = self.store.exists()
         self._check_comparable()
         stored = {label: json.loads(text) for label, text in self._read("SELECT label, settings FROM labels")}
         self.methods = place_labels(job.methods, stored)
@@ -74,10 +69,17 @@ class Plan:
         }
         self.saved = {row[:5]: Progress(*row[5:]) for row in self._read("SELECT * FROM checkpoints")}
         self.found = 0
+        self._asked = set(self._read("SELECT name, label FROM asked JOIN tables ON table_id = tables.id"))
+        self.adds_labels = any((cell.data, cell.label) not in self._asked for cell in self.cells)
+
+    def models(self) -> set[tuple[str, str]]:
+        """The tables and labels whose models the folder may come to hold."""
+        return self._asked | {(cell.data, cell.label) for cell in self.cells if self._is_refitted(cell)}
 
     def register(self) -> None:
-        if self._new:
+        if not self.resumed:
             self.store.create()
+        self.store.upgrade()
         with self.store.transaction() as connection:
             put(connection, "meta", [("protocol", json.dumps(asdict(self.job.protocol)))], "IGNORE")
             for name, table_id in {cell.data: cell.table_id for cell in self.cells}.items():
@@ -100,14 +102,20 @@ class Plan:
                 [(cell.table_id, cell.label, self.job.protocol.repeats) for cell in self.cells],
             )
 
+    def largest_run(self, cell: Cell) -> float | None:
+        """The memory that the largest of its missing runs needs, if any is missing."""
+        ids, sizes = (cell.table_id, cell.recipe_id), sizes_of(cell.settings)
+        tested = (size for size in sizes[::-1] if any((*ids, *s, size) not in self._done for s in self._splits(cell)))
+        needs = [self._cost(cell, size, refit=False).memory for size in islice(tested, 1)]
+        if self._is_refitted(cell) and not any((*ids, 0, 0, size) in self._done for size in sizes):
+            needs.append(self._cost(cell, sizes[-1], refit=True).memory)
+        return max(needs, default=None)
+
     def runs(self) -> list[Order]:
         """The missing runs, and the refits that wait for no sweep: the heaviest kinds first."""
-        repeats = range(1, self.job.protocol.repeats + 1)
         kinds = []
         for cell in self.cells:
-            folds = range(1, self.tables[cell.data].info.splitter.folds + 1)
-            sizes = sizes_of(cell.settings)
-            splits = [(repeat, fold) for repeat in repeats for fold in folds]
+            splits, sizes = list(self._splits(cell)), sizes_of(cell.settings)
             kinds.append(list(self._orders(cell, splits, sizes[::-1])))
             self.found += len(splits) * len(sizes) - len(kinds[-1])
             if len(sizes) == 1 and self._is_refitted(cell):
@@ -124,10 +132,18 @@ class Plan:
     def _is_refitted(self, cell: Cell) -> bool:
         return self.job.execution.saves("models") and cell.settings.method not in RIVALS
 
-    def _orders(self, cell: Cell, splits: list[tuple[int, int]], sizes: tuple[int, ...]) -> Iterator[Order]:
+    def _splits(self, cell: Cell) -> Iterator[tuple[int, int]]:
+        folds = self.tables[cell.data].info.splitter.folds
+        return product(range(1, self.job.protocol.repeats + 1), range(1, folds + 1))
+
+    def _cost(self, cell: Cell, size: int, refit: bool) -> Cost:
         dataset, info = self.tables[cell.data].dataset, self.tables[cell.data].info
-        shape = shape_of(dataset, info.rows - (info.test_rows if splits[0][0] else dataset.test_rows))
-        costs = {size: implementation(cell.settings.method).cost(cell.settings, size, shape) for size in sizes}
+        shape = shape_of(dataset, info.rows - (dataset.test_rows if refit else info.test_rows))
+        return implementation(cell.settings.method).cost(cell.settings, size, shape)
+
+    def _orders(self, cell: Cell, splits: list[tuple[int, int]], sizes: tuple[int, ...]) -> Iterator[Order]:
+        info = self.tables[cell.data].info
+        costs = {size: self._cost(cell, size, refit=not splits[0][0]) for size in sizes}
         for repeat, fold in splits:
             split = Split(cell.data, info.splitter, repeat, fold)
             for size in sizes:
@@ -137,11 +153,11 @@ class Plan:
                     yield Order(key, Run(split, cell.settings, size), costs[size], self.saved.get(key))
 
     def _read(self, query: str) -> list[tuple]:
-        return [] if self._new else self.store.read(query)
+        return self.store.read(query) if self.resumed else []
 
     def _check_comparable(self) -> None:
         changes: list[str | None] = []
-        if stored := None if self._new else self.store.meta("protocol"):
+        if stored := self.resumed and self.store.meta("protocol"):
             asked = asdict(self.job.protocol)
             kfold = asked["split"] == "kfold"
             if kfold != (stored["split"] == "kfold"):

@@ -5,10 +5,9 @@ from collections import Counter
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.connection import ray_is_running
 from gaelm_ray.execution.executor import local_workers, seconds_on_ray, wants_ray
+from gaelm_ray.execution.memory import PROCESS_BYTES
 from gaelm_ray.experiment.plan import Plan, count_runs
 from gaelm_ray.experiment.terminal import align, duration
-
-PROCESS_BYTES = 150_000_000
 
 
 def preview(plan: Plan) -> str:

@@ -2,19 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import psutil
 from filelock import FileLock, Timeout
 
 from gaelm_ray.errors import InputError, StorageError
 from gaelm_ray.experiment.uploads import link_outside_upload, place_outside_upload
 
 FILE_NAME = "store.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = 0x67656C6D  # "gelm"
 KEY = "table_id, recipe_id, repeat, fold, hidden"
 SCHEMA = f"""
@@ -52,7 +51,7 @@ class Store:
         query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         [(application, version, tables)] = self.read(query)
         if tables and application != APPLICATION_ID:
-            raise InputError(f"{self.path} is not a gaelm store: choose another --out")
+            raise InputError(f"{self.path} is not a gaelm store: move it, or use another folder")
         if version > FORMAT_VERSION:
             raise InputError(
                 f"{self.path} has format {version}, and this release reads up to {FORMAT_VERSION}: upgrade gaelm_ray"
@@ -79,6 +78,22 @@ class Store:
             if connection.total_changes:
                 connection.execute("DELETE FROM meta WHERE name = 'exported'")
 
+    def upgrade(self) -> None:
+        """Before runs of this release are added, which an earlier one would misread."""
+        if self.read("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+            self.read(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def update_stamps(self, changes: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        """Returns the stamps of all files, which `gaelm report` may be changing too. With none, a file is forgotten."""
+        with self._connect() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            found = connection.execute("SELECT value FROM meta WHERE name = 'files'").fetchone()
+            stored = json.loads(found[0]) if found else None
+            stamps = {name: kept for name, kept in {**(stored or {}), **changes}.items() if kept}
+            if stamps != stored:
+                put(connection, "meta", [("files", json.dumps(stamps))])
+        return stamps
+
     def mark_exported(self, made: dict[str, Any]) -> None:
         with self._connect() as connection, connection:
             put(connection, "meta", [("exported", json.dumps(made))])
@@ -94,7 +109,9 @@ class Store:
                 "then run the same command again"
             ) from error
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{self.path} is damaged ({error}): choose another --out") from error
+            raise InputError(
+                f"{self.path} is damaged ({error}): restore it, or run the job in another folder"
+            ) from error
 
 
 def put(connection: sqlite3.Connection, table: str, rows: Sequence[Sequence[Any]], clash: str = "REPLACE") -> None:
@@ -113,26 +130,19 @@ class FolderInUse(InputError):
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system holds the lock for this process, so it ends when the process does, however that happens."""
-    lock = FileLock(folder / ".lock", timeout=0)
+    path = folder / ".lock"
+    lock = FileLock(path, timeout=0)
     try:
         link_outside_upload(folder, FILE_NAME)
+        if path.is_symlink() or (path.exists() and path.stat().st_size):  # locking may empty it, or remove it
+            raise InputError(f"{folder} holds a .lock that would be overwritten: move it")
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
         raise FolderInUse(f"another gaelm is working in {folder}: wait for it, or choose another --out") from None
     except OSError as error:
-        raise InputError(f"cannot write in {folder}: {error.strerror}; choose another --out") from None
+        raise InputError(f"cannot write in {folder}: {error.strerror}; use a folder that can be written") from None
     try:
-        _sweep(folder)
         yield
     finally:
         lock.release()
-
-
-def _sweep(folder: Path) -> None:
-    """Remove the half-written exports of a driver that was killed."""
-    for scratch in (*folder.glob(".partial-*-*"), *folder.glob("*/.partial-*-*")):
-        writer = scratch.name.split("-")[1]
-        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
-            with suppress(OSError):
-                scratch.unlink()

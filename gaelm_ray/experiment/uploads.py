@@ -25,7 +25,7 @@ def link_outside_upload(folder: Path, store: str) -> None:
         return
     if folder.is_dir() and not folder.is_symlink():
         if any(folder.iterdir()) and not (folder / store).exists():
-            raise InputError(f"{folder} holds uploaded files, and would be deleted with them: choose another --out")
+            raise InputError(f"{folder} holds uploaded files, and would be deleted with them: use another folder")
         if not kept.exists():
             shutil.copytree(folder, kept)
         shutil.rmtree(folder)

@@ -1,8 +1,8 @@
 """Models as `.npz` files with no pickle. docs/models.md describes the arrays."""
 
 import json
+import os
 import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -24,7 +24,9 @@ FORMAT_VERSION = 1
 ENCODER_ARRAYS = ("source", "level", "fill")
 MODEL_ARRAYS = ("sharpness", "residuals", "importances", "history")
 NETWORK_ARRAYS = {"weights": "W", "biases": "b", "beta": "beta", "intercept": "intercept"}
-DAMAGE = (ValueError, LookupError, TypeError, EOFError, RuntimeError, OSError, zipfile.BadZipFile, zlib.error)
+FIRST_ARRAY = b"format_version.npy"
+NAME_AT = 30  # where a zip has its first member's name
+LARGEST_EXPANSION = 100  # we compress nothing, and weights hardly shrink if the user does
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -67,17 +69,53 @@ def read_model(path: Path) -> Model:
 
 def parse_model(file: IO[bytes], name: str) -> Model:
     try:
+        room = LARGEST_EXPANSION * file.seek(0, os.SEEK_END)
+        with zipfile.ZipFile(file) as members:
+            if (size := sum(member.file_size for member in members.infolist())) > max(room, 10**8):
+                raise ValueError(f"it would unpack to {size:,} bytes")
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             version = int(arrays["format_version"])
             if version <= FORMAT_VERSION:
                 model = _assemble(arrays)
-                model.predict(np.full((1, len(model.columns)), np.nan))  # the arrays' shapes agree
+                _try_out(model)
                 return model
-    except DAMAGE as error:
-        raise InputError(f"{name} is damaged or is not a gaelm model ({error}): save it again") from None
+    except Exception as error:  # the file may hold anything, such as an array's size that no memory could
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(
+            f"{name} is damaged or is not a gaelm model ({cause}): save it again, or repeat the command that made it"
+        ) from None
     raise InputError(
         f"{name} has model format {version}, and this release reads up to {FORMAT_VERSION}: upgrade gaelm_ray"
     )
+
+
+def begins_as_model(path: Path) -> bool:
+    """As far as the file goes, so an empty one does."""
+    with path.open("rb") as file:
+        head = file.read(NAME_AT + len(FIRST_ARRAY))
+    return b"PK\x03\x04".startswith(head[:4]) and FIRST_ARRAY.startswith(head[NAME_AT:])
+
+
+def is_damaged_model(path: Path) -> bool:
+    if not begins_as_model(path):
+        return False
+    try:
+        with zipfile.ZipFile(path) as members:
+            return members.testzip() is not None
+    except Exception:
+        return True
+
+
+def _try_out(model: Model) -> None:
+    """Raises unless the arrays' shapes agree, and the description has what loading needs."""
+    row = np.full((1, len(model.columns)), np.nan)
+    model.predict(row)
+    if model.task == "classification":
+        model.probabilities(row)
+    elif np.shape(model.margins(0.5)) != (len(model.target_columns),):
+        raise ValueError("its residuals do not match its targets")
+    if not {"settings", "seed", "evaluations"} <= model.about.keys():
+        raise ValueError("its settings are missing")
 
 
 def _assemble(arrays: Mapping[str, np.ndarray]) -> Model:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 
 from gaelm_ray.errors import InputError
@@ -20,9 +20,16 @@ WORD_BYTES = 48
 
 
 class Gallery:
-    """With `only`, the figures of that table, however many they are."""
+    """With `only`, the figures of that table, however many they are. They take no name but one that `is_free`."""
 
-    def __init__(self, results: Results, repeat: int | None = None, only: str | None = None) -> None:
+    def __init__(
+        self,
+        results: Results,
+        repeat: int | None = None,
+        only: str | None = None,
+        is_free: Callable[[str], bool] = lambda name: True,
+    ) -> None:
+        self._is_free = is_free
         self.names = paper_names(results.methods)
         groups = list(results.groups.values())[:MOST_TABLES] if only is None else [results.group_of(only)]
         self.views = [View(group, self.names, repeat) for group in groups]
@@ -48,7 +55,7 @@ class Gallery:
         """Names stay distinct where case does not count, as on Windows."""
         stem = "_".join(map(_file_word, exhibit.key if data is None else (data, *exhibit.key)))
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        name = next(name for name in names if name.casefold() not in self._taken)
+        name = next(name for name in names if name.casefold() not in self._taken and self._is_free(name))
         self._taken.add(name.casefold())
         self.exhibits[name] = exhibit
         self.of_table[data].append(name)

@@ -38,6 +38,7 @@ class Execution:
     save: tuple[str, ...] = setting(
         FILES, several(choice(*FILES, "all", "none")), "What is written besides runs.csv and summary.csv."
     )
+    overwrite: bool = setting(False, SWITCH, "Replace files that gaelm did not write, or that were changed since.")
     dry_run: bool = setting(False, SWITCH, "Print the plan and its estimated cost, and do nothing.")
     quiet: bool = setting(False, SWITCH, "Print no progress and no notes.")
 

@@ -2,9 +2,12 @@
 
 import codecs
 import sys
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, time
 from io import BytesIO
+from itertools import chain
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -14,13 +17,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api import types
+from pyarrow import csv
 
-from gaelm_ray.atomic import replacing
 from gaelm_ray.errors import InputError
 
 SUFFIXES = (".csv", ".xlsx", ".parquet")
 _BLOCK_CELLS = 1_000_000
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+_NO_AUTHOR = b"<dc:creator></dc:creator><cp:lastModifiedBy></cp:lastModifiedBy>"
 _FORMULA = r"^\s*[=+\-@][\s\S]|^[\t\r]"
 _NUMBER = r"^\s*[+-](?:[0-9][0-9.,]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?\s*$"
 
@@ -30,32 +34,29 @@ def check_suffix(path: Path) -> None:
         raise InputError(f"cannot tell which format {path} should have: end its name in .csv, .xlsx or .parquet")
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
-    """Write CSV, .xlsx or Parquet, as the suffix says."""
-    check_suffix(path)
-    if path.suffix.lower() == ".csv":
-        write_csv([frame], path)
-    elif path.suffix.lower() == ".xlsx":
-        write_workbook({"Sheet1": frame}, path)
-    else:
-        with replacing(path) as scratch:
-            frame.to_parquet(scratch, index=False)
+def table_file(frame: pd.DataFrame, name: str) -> Iterable[bytes]:
+    """The content of a CSV, .xlsx or Parquet file, as the suffix of its name says."""
+    if name.lower().endswith(".csv"):
+        return csv_file([frame])
+    return [workbook_file({"Sheet1": frame}) if name.lower().endswith(".xlsx") else frame.to_parquet(index=False)]
 
 
-def write_csv(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write frames with the same columns as one table. The BOM tells Excel that it is UTF-8."""
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(codecs.BOM_UTF8)
-        file.writelines(_csv_blocks(frames))
+def csv_file(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    """Frames with the same columns as one table. The BOM tells Excel that it is UTF-8."""
+    yield codecs.BOM_UTF8
+    for number, frame in enumerate(frames):
+        if not number:
+            yield _csv_header(frame.columns)
+        yield from csv_rows(frame)
 
 
 def print_csv(frame: pd.DataFrame) -> None:
     """Write UTF-8 to stdout. It has a BOM only if it goes to a file and Excel would need one."""
     sys.stdout.flush()
+    blocks: Iterable[bytes] = chain([_csv_header(frame.columns)], csv_rows(frame))
     if not hasattr(sys.stdout, "buffer"):
-        sys.stdout.writelines(block.decode() for block in _csv_blocks([frame]))
+        sys.stdout.writelines(block.decode() for block in blocks)
         return
-    blocks: Iterable[bytes] = _csv_blocks([frame])
     if sys.stdout.buffer.seekable() and not sys.stdout.isatty() and sys.stdout.buffer.tell() == 0:
         blocks = list(blocks)
         if not all(block.isascii() for block in blocks):
@@ -64,63 +65,70 @@ def print_csv(frame: pd.DataFrame) -> None:
     sys.stdout.buffer.flush()
 
 
-def _csv_blocks(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
-    names = None
-    for frame in frames:
-        if names is None:
-            names = list(frame.columns)
-            yield (",".join(_guarded(pa.array(map(str, names), pa.string())).to_pylist()) + "\n").encode()
-        elif list(frame.columns) != names:
-            raise ValueError(f"the columns {list(frame.columns)} differ from the header {names}")
-        step = max(1000, _BLOCK_CELLS // max(1, len(names)))
-        for start in range(0, len(frame) if names else 0, step):
-            cells = [_csv_cells(series) for _, series in frame.iloc[start : start + step].items()]
-            empty = '""' if len(cells) == 1 else ""  # an empty line would be no row
-            lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace", null_replacement=empty)
-            whole = pa.ListArray.from_arrays([0, len(lines)], lines)
-            yield pc.binary_join(whole, "\n")[0].as_buffer().to_pybytes() + b"\n"
+def csv_rows(frame: pd.DataFrame) -> Iterator[bytes]:
+    if frame.size:
+        yield from _csv_blocks([_csv_column(series) for _, series in frame.items()])
 
 
-def _csv_cells(series: pd.Series) -> pa.Array:
+def _csv_header(names: Iterable[Any]) -> bytes:
+    texts = _guarded(pa.array(map(str, names), pa.string()))
+    return b"".join(_csv_blocks([pa.DictionaryArray.from_arrays([0], texts[n : n + 1]) for n in range(len(texts))]))
+
+
+def _csv_blocks(columns: list[pa.Array]) -> Iterator[bytes]:
+    """Arrow quotes all text or none, so it is all where some needs it."""
+    texts = [column.dictionary for column in columns if isinstance(column, pa.DictionaryArray)]
+    quoted = texts and pc.any(pc.match_substring_regex(pa.chunked_array(texts), '[",;\t\r\n]')).as_py()
+    options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    table = pa.table(columns, names=[""] * len(columns))
+    for batch in table.to_batches(max(1000, _BLOCK_CELLS // len(columns))):
+        csv.write_csv(batch, block := BytesIO(), options)
+        yield block.getvalue()
+
+
+def _csv_column(series: pd.Series) -> pa.Array:
+    """Numbers as they are, and anything else as text."""
     if types.is_float_dtype(series) or types.is_integer_dtype(series):
-        cells = pa.array(series, from_pandas=True).cast(pa.string())
-        return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        return pa.array(series, from_pandas=True)
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, values = series.cat.codes.to_numpy(), series.cat.categories
     else:
         codes, values = pd.factorize(series.map(str, na_action="ignore") if series.dtype == object else series)
     texts = _guarded(pa.array(values.astype(str).tolist(), pa.string()))
-    return texts.take(pa.array(codes, mask=codes < 0))
+    return pa.DictionaryArray.from_arrays(codes, texts, mask=codes < 0)
 
 
 def _guarded(texts: pa.Array) -> pa.Array:
-    """Text as CSV cells. A spreadsheet would run one that starts like a formula, unless an apostrophe leads."""
+    """A spreadsheet would run text that starts like a formula, unless an apostrophe leads."""
     formula = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER))
-    texts = pc.if_else(formula, pc.binary_join_element_wise("'", texts, ""), texts)
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(texts, '[",;\t\r\n]'), quoted, texts)
+    return pc.if_else(formula, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
-def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
-    """Write each frame as a sheet, with its header in view."""
+def workbook_file(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """Each frame as a sheet, with its header in view."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     for frame in sheets.values():
         if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
             raise InputError(
-                f"{len(frame):,} rows by {frame.shape[1]:,} columns do not fit a sheet of {path.name}: "
-                "write .csv or .parquet"
+                f"{len(frame):,} rows by {frame.shape[1]:,} columns do not fit an Excel sheet: write .csv or .parquet"
             )
-    with replacing(path) as scratch:
-        packed = BytesIO()
-        try:
-            with Workbook(packed, {"constant_memory": True, "remove_timezone": True, "use_zip64": True}) as book:
-                for name, frame in sheets.items():
-                    _write_sheet(book, name, frame)
-        except FileCreateError as error:
-            raise error.args[0] from None
-        scratch.write_bytes(packed.getbuffer())
+    packed = BytesIO()
+    try:
+        with Workbook(packed, {"constant_memory": True, "remove_timezone": True, "use_zip64": True}) as book:
+            for name, frame in sheets.items():
+                _write_sheet(book, name, frame)
+    except FileCreateError as error:
+        raise error.args[0] from None
+    return packed.getvalue()
+
+
+def is_plain_workbook(path: Path) -> bool:
+    """Whether it is as `workbook_file` leaves it: with no author, and its text in place. Saving it again ends that."""
+    with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as parts:
+        return _NO_AUTHOR in parts.read("docProps/core.xml") and "xl/sharedStrings.xml" not in parts.namelist()
+    return False
 
 
 def _write_sheet(book: Any, name: str, frame: pd.DataFrame) -> None:

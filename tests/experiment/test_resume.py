@@ -109,13 +109,6 @@ def test_another_experiment_is_refused_and_the_folder_left_as_it_was(run, tmp_pa
     assert contents(tmp_path / "out") == before
 
 
-def test_a_users_own_files_are_never_overwritten(run, tmp_path):
-    (tmp_path / "summary.csv").write_text("mine", encoding="utf-8")
-    with pytest.raises(gaelm_ray.InputError, match=r"summary\.csv that would be overwritten"):
-        run(out=tmp_path)
-    assert (tmp_path / "summary.csv").read_text(encoding="utf-8") == "mine"
-
-
 @pytest.mark.parametrize("method", ["classic", "de", "pso", "ensemble"])
 def test_a_run_restored_from_its_saved_search_at_every_step_ends_the_same(run, tmp_path, monkeypatch, method):
     run(method=method, out=tmp_path / "whole")

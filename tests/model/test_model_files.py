@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -67,6 +69,33 @@ def test_damage_anywhere_is_named_or_harmless(saved):
             except InputError as error:
                 named += "damaged" in str(error)
     assert named > 250
+
+
+@pytest.mark.parametrize("name", ["W_0", "residuals", "description", "format_version"])
+@pytest.mark.parametrize("shape", [(10**13,), (10**6, 10**6), (10**30,), (10**12, 0), (2 * 10**7,)])
+def test_a_huge_array_is_damage(saved, name, shape):
+    np.lib.format.write_array_header_1_0(huge := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape})
+    huge.write(bytes(8 * shape[0]) if shape == (2 * 10**7,) and name == "W_0" else b"")
+    with zipfile.ZipFile(saved) as whole:
+        members = {member: whole.read(member) for member in whole.namelist()} | {f"{name}.npy": huge.getvalue()}
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
+        for member, content in members.items():
+            packed.writestr(member, content)
+    with pytest.raises(InputError, match="damaged"):
+        load_model(saved)
+
+
+def test_saving_replaces_a_model_even_a_truncated_one_and_nothing_else(saved):
+    model = load_model(saved)
+    saved.write_bytes(saved.read_bytes()[:100])
+    save_model(model, saved)
+    assert load_model(saved).hidden_ == model.hidden_
+    np.savez(saved, measurements=np.arange(3))
+    with pytest.raises(InputError, match=r"not a gaelm model.*overwrite=True"):
+        save_model(model, saved)
+    assert list(np.load(saved)) == ["measurements"]
+    save_model(model, saved, overwrite=True)
+    assert load_model(saved).hidden_ == model.hidden_
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
