@@ -30,7 +30,12 @@ class DataSettings:
         COLUMNS,
         "The columns that order the rows, coarsest first, as in year and month. By default, detected.",
     )
+    target_data: str | None = setting(None, text("a table's path"), "A second table with the targets, row for row.")
+    target_sheet: str | None = setting(None, SHEET, "The sheet of target_data to read. By default, as for sheet.")
     test_data: str | None = setting(None, text("a table's path"), "A separate table of test rows.")
+    test_target_data: str | None = setting(
+        None, text("a table's path"), "A second table with the targets of test_data."
+    )
     test_sheet: str | None = setting(None, SHEET, "The sheet of test_data to read. By default, as for sheet.")
     test_variables: tuple[str, ...] = setting(
         (), VARIABLES, "The variables of test_data to read. By default, as for variables."
@@ -61,5 +66,7 @@ class DataSettings:
     )
     variables: tuple[str, ...] = setting((), VARIABLES, "The variables of a .mat file to read, the target last.")
     samples: str | None = setting(
-        None, choice("rows", "columns"), "Where a .mat file's matrices hold their samples. By default, detected."
+        None,
+        choice("rows", "columns"),
+        "Where the table holds its samples. By default rows, or detected in a .mat file.",
     )

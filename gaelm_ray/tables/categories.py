@@ -1,18 +1,24 @@
 """Text as categories: one label for each value, in an order that no spelling of the table changes."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from gaelm_ray import limits
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.cells import Cells, Table, is_missing, is_placeholder, spell
-from gaelm_ray.tables.numerals import is_code, read_number
+from gaelm_ray.tables.numerals import is_code, read_number, unquoted
 
 UNSEEN = -1.0
 _TRUTHS = {"true": "True", "false": "False"}
+_NAMEABLE = {"NA", "N/A", "n/a", "NULL", "null"}  # marks of a missing value, unless a format declares them as classes
+_CODE = re.compile(r"[A-Z]{2,5}")
+_REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ASIA"}
+_ANSWERS = {"NO", "OK", "NG", "ON", "UP", "HI", "LO"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Labels:
 
     def renamed(self, names: list[str]) -> "Labels":
         order = sort_labels(names)
+        if tuple(names) == order:
+            return Labels(order, self.codes)
         index = {name: code for code, name in enumerate(order)}
         return Labels(order, self.recode(index[name] for name in names))
 
@@ -51,6 +59,8 @@ def _value(label: str) -> float:
 def _plain(label: str) -> str:
     """A label that is a bare number in its one spelling: 1.0 and 1,0 are 1."""
     point, comma = read_number(label)
+    if point == point or comma == comma:
+        label = unquoted(label)
     if not label[-1].isdigit() or not label.lstrip("+-−")[:1].isdigit() or (label.isdigit() and is_code(label)):
         return label
     if "," in label and point == point and comma == comma:  # 1,234
@@ -69,43 +79,55 @@ def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
 def labels_as_written(cells: Cells, missing: Iterable[bool]) -> Labels:
     """Each distinct cell as a label. `missing` marks the words that are none."""
     stored = ~np.isnan(cells.numbers)
-    numbers, inverse = np.unique(cells.numbers[stored], return_inverse=True)
-    codes = np.full(len(cells), np.nan)
-    codes[stored] = inverse
-    names = [spell(number) for number in numbers.tolist()]
-    meanings = []
-    for word, absent in zip(cells.words, missing, strict=True):
-        meanings.append(np.nan if absent else len(names))
-        names += [] if absent else [word]
-    return Labels(tuple(names), cells.spread(meanings, codes)).renamed(names)
+    inverse, numbers = pd.factorize(cells.numbers[stored])
+    spelled = [spell(number) for number in numbers.tolist()]
+    words = [None if absent else word for word, absent in zip(cells.words, missing, strict=True)]
+    names = sort_labels([*spelled, *(word for word in words if word is not None)])
+    index: dict[str | None, int] = {name: code for code, name in enumerate(names)}
+    codes = cells.numbers
+    if spelled:
+        codes = codes.copy()
+        codes[stored] = np.array([index[name] for name in spelled])[inverse]
+    return Labels(names, cells.spread([index.get(word, np.nan) for word in words], codes))
 
 
-def read_labels(cells: Cells, numeric: bool = True) -> Labels:
-    """A column's labels. Numbers, if `numeric` and it holds nothing else, and truth values get one spelling."""
-    values = [word for word in cells.words if not is_placeholder(word)]
-    numeric = numeric and (bool(values) or not np.isnan(cells.numbers).all())
-    if numeric and all(_value(word) == _value(word) for word in values):
+def read_labels(cells: Cells) -> Labels:
+    """A column's labels. Numbers, truth values and words with and without quotes get one spelling."""
+    named = _named_gaps(cells)
+    values = {word for word in cells.words if word in named or not is_placeholder(word)}
+    stored = not np.isnan(cells.numbers).all()
+    if (values or stored) and all(_value(word) == _value(word) for word in values):
         labels = labels_as_written(cells, map(is_placeholder, cells.words))
         return labels.renamed([_plain(name) for name in labels.names])
-    labels = labels_as_written(cells, map(is_missing, cells.words))
-    if not np.isnan(cells.numbers).all():  # beside a stored 2, a written 2.0 is the same label
-        return labels.renamed([_plain(name) for name in labels.names])
-    if all(name.lower() in _TRUTHS for name in labels.names):
-        return labels.renamed([_TRUTHS[name.lower()] for name in labels.names])
-    return labels
+    labels = labels_as_written(cells, (is_missing(word) and word not in named for word in cells.words))
+    names = [_plain(name) if stored else name for name in labels.names]  # beside a stored 2, a written 2.0 is the same
+    written = set(names)
+    names = [unquoted(name) if unquoted(name) in written else name for name in names]
+    if all(name.lower() in _TRUTHS for name in names):
+        names = [_TRUTHS[name.lower()] for name in names]
+    return labels.renamed(names)
+
+
+def _named_gaps(cells: Cells) -> set[str]:
+    """The usual marks of a missing value that are labels in this column, as NA is beside EU and AS."""
+    if cells.declared == "category":
+        return _NAMEABLE
+    others = {word for word in cells.words if not is_missing(word)}
+    codes = {word for word in others if _CODE.fullmatch(word)}
+    genotypes = all(set(code) <= set("ACGT") for code in codes) or codes <= {"AA", "AB", "BB"}
+    alike = any(len(code) == 2 or code in _REGIONS for code in codes - _ANSWERS)
+    return {"NA"} if alike and not genotypes and 2 * len(codes) > len(others) else set()
 
 
 def settle_spellings(table: Table, column: int, labels: Labels, letter_case: str | None) -> Labels:
     """Labels that differ only in case, width or a final period become their commonest spelling, if so set."""
-    if letter_case == "keep":
+    if letter_case == "keep" or len(set(map(_likeness, labels.names))) == len(labels.names):
         return labels
     usual: dict[str, str] = {}
     for code in np.argsort(-labels.counts(), kind="stable").tolist():
         name = labels.names[code]
         if usual.setdefault(_likeness(name), name) != name and letter_case is None:
             raise _ambiguous(table, column, labels, code, usual[_likeness(name)])
-    if len(usual) == len(labels.names):
-        return labels
     return labels.renamed([usual[_likeness(name)] for name in labels.names])
 
 
@@ -130,17 +152,21 @@ def check_count(where: str, count: int) -> None:
 
 def match_labels(table: Table, column: int, known: tuple[str, ...], letter_case: str | None) -> Labels:
     """A column's labels, spelled as in `known` wherever they mean one of those."""
+    cells, exact = table.cells[column], set(known)
     numeric = all(_value(name) == _value(name) for name in known)
-    labels = read_labels(table.cells[column], numeric)
-    exact = set(known)
+    is_gap = is_placeholder if numeric else is_missing
+    labels = labels_as_written(cells, (is_gap(word) and word not in exact for word in cells.words))
     values = {_value(name): name for name in known if numeric and len(name) <= 15}
+    same = {unquoted(name): name for name in known}
+    same |= {word: name for word, name in _TRUTHS.items() if name in exact}
     alike = {_likeness(name): name for name in known}
     if letter_case == "keep" or len(alike) < len(known):  # the known labels themselves differ by case
         alike = {}
     names = []
     for code, name in enumerate(labels.names):
         if name not in exact:
-            name = values.get(_value(name), name)
+            truth = name.lower() if name.lower() in _TRUTHS else None
+            name = values.get(_value(name)) or same.get(truth or unquoted(name)) or _plain(name)
         if name not in exact and (other := alike.get(_likeness(name))):
             if letter_case is None and other.lower() not in _TRUTHS:
                 raise _ambiguous(table, column, labels, code, other)

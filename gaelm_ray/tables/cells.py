@@ -74,7 +74,7 @@ class Cells:
     places: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))  # rising
     codes: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
     written: Sequence[str] = ()
-    declared: Literal["date", "category"] | None = None  # by the format; a date's number is its days
+    declared: Literal["number", "date", "category", "text"] | None = None  # by the format; a date is held as days
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -103,7 +103,12 @@ class Cells:
 
     def spread(self, meanings: Sequence[float] | np.ndarray, numbers: np.ndarray | None = None) -> np.ndarray:
         """A value for each row: its word's meaning where it is text, and its number elsewhere."""
-        values = np.array(self.numbers if numbers is None else numbers, dtype=np.float64)
+        values = self.numbers if numbers is None else numbers
+        if not len(self.places):
+            return values
+        if len(self.places) == len(self):
+            return np.asarray(meanings, dtype=np.float64)[self.codes]
+        values = values.copy()
         values[self.places] = np.asarray(meanings, dtype=np.float64)[self.codes]
         return values
 
@@ -188,12 +193,15 @@ class Table:
     marks: set[str] = field(default_factory=set)  # the decimal marks that its head showed
     turned: bool = False  # the file's columns are these rows
     target: tuple[int, ...] = ()  # the columns that the source itself marks as targets
+    target_table: "Table | None" = None  # where those came from, if from a source of their own
     frame: pd.DataFrame | None = None  # the same table, where the format has types of its own
 
     def __len__(self) -> int:
         return len(self.cells[0])
 
     def fault(self, column: int, row: int, problem: str) -> InputError:
+        if self.target_table is not None and column in self.target:
+            return self.target_table.fault(self.target.index(column), row, problem)
         line = row + 1 if self.lines is None else self.lines[row]
         if self.turned:
             return InputError(f"{self.source}, column {line}, row {self.names[column]!r}: {problem}")

@@ -1,13 +1,14 @@
 """What a column holds: numbers, dates or categories."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables import categories, dates
-from gaelm_ray.tables.cells import Cells, Table, is_placeholder
+from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, is_placeholder
 from gaelm_ray.tables.numerals import NumberReader, read_words
 
 _FEW = 10  # distinct numbers that may be labels beside words, as in 2, 3, 4, more
@@ -26,11 +27,13 @@ class ColumnReader:
 
     def infer(self, index: int, mend: str = _MEND) -> tuple[Column, np.ndarray]:
         """A column's kind and values. Categories are as written: `settle` makes them fit to use."""
-        name, cells = self.table.names[index], self.table.cells[index]
+        name, cells = self.table.names[index], self._cells(index)
         if cells.declared == "category":
             return self.as_categories(index)
         if cells.declared == "date" or _holds_dates(cells):
             return Column(name, "date"), dates.read_dates(self.table, index, self.settings.date_order, mend)
+        if cells.declared == "text":
+            return self.as_categories(index)
         readings = read_words(cells.words)
         if not _holds_numbers(cells, ~np.isnan(readings).all(axis=1)):
             self._refuse_measures(index, mend)
@@ -39,9 +42,16 @@ class ColumnReader:
         days = dates.dates_in_numbers(name, values)
         return (Column(name), values) if days is None else (Column(name, "date"), days)
 
+    def as_numbers(self, index: int, mend: str = "") -> tuple[Column, np.ndarray]:
+        return Column(self.table.names[index]), self.numbers.read(index, read_words(self._cells(index).words), mend)
+
     def as_categories(self, index: int) -> tuple[Column, np.ndarray]:
-        labels = categories.read_labels(self.table.cells[index])
-        return Column(self.table.names[index], "category", labels.names), labels.codes
+        name, cells = self.table.names[index], self._cells(index)
+        labels = categories.read_labels(cells)
+        if "NA" in labels.names and cells.declared != "category":
+            note = f"Read NA in {name!r} as a category, since the others are codes like it"
+            self.table.notes += [] if note in self.table.notes else [note]
+        return Column(name, "category", labels.names), labels.codes
 
     def settle(self, index: int, column: Column, values: np.ndarray) -> tuple[Column, np.ndarray]:
         """The column with each category in one spelling, and within the limit."""
@@ -52,19 +62,35 @@ class ColumnReader:
         labels = categories.settle_spellings(self.table, index, labels, self.settings.letter_case)
         return Column(column.name, "category", labels.names), labels.codes
 
+    def convert_all(self, indices: Sequence[int], columns: Sequence[Column]) -> np.ndarray:
+        values = np.empty((len(self.table), len(columns)))
+        for place, (index, column) in enumerate(zip(indices, columns, strict=True)):
+            values[:, place] = self.convert(index, column)
+        return values
+
     def convert(self, index: int, column: Column) -> np.ndarray:
         """The values of a column whose kind and categories are already known."""
+        cells = self._cells(index)
         if column.kind == "date":
             return dates.read_dates(self.table, index, self.settings.date_order)
         if column.kind == "category":
             return categories.codes_among(self.labels_like(index, column), column.categories)
-        if self.table.cells[index].declared == "date":
+        if cells.declared == "date":
             raise self.table.fault(index, 0, "holds dates, but the training table had numbers: give numbers")
-        words = (_TRUTHS.get(word.lower(), word) for word in self.table.cells[index].words)
+        words = (_TRUTHS.get(word.lower(), word) for word in cells.words)
         return self.numbers.read(index, read_words(words))
 
     def labels_like(self, index: int, column: Column) -> categories.Labels:
+        self._cells(index)
         return categories.match_labels(self.table, index, column.categories, self.settings.letter_case)
+
+    def _cells(self, index: int) -> Cells:
+        """A column's cells, if its file holds all their values."""
+        cells = self.table.cells[index]
+        if UNCALCULATED in cells.written:
+            problem = "the formula here has no saved value: open the workbook in Excel, calculate it and save it"
+            raise self.table.fault(index, cells.first_row(cells.written.index(UNCALCULATED)), problem)
+        return cells
 
     def _refuse_measures(self, index: int, mend: str) -> None:
         """Many values such as `12.5 kg` are measurements, which neither categories nor IDs would do justice."""
@@ -88,6 +114,8 @@ def _holds_dates(cells: Cells) -> bool:
 
 def _holds_numbers(cells: Cells, numeric: np.ndarray) -> bool:
     """Whether a column is one of numbers, in which any other word is a mistake."""
+    if not cells.written:
+        return not np.isnan(cells.numbers[0]) or not np.isnan(cells.numbers).all()
     other = ~numeric
     other[other] = [not is_placeholder(cells.words[word]) for word in np.flatnonzero(other)]
     stored = ~np.isnan(cells.numbers)

@@ -1,6 +1,7 @@
 """DataFrames, whose types already say what their columns hold."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,15 +9,17 @@ from pandas.api import types
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
+from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables import categories
 from gaelm_ray.tables.cells import Cells, Table, check_size, distinct_cells, tidy
-from gaelm_ray.tables.dates import days_of, read_dates
+from gaelm_ray.tables.columns import ColumnReader
+from gaelm_ray.tables.dates import days_of
 from gaelm_ray.tables.names import distinct_names
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 
 
-def _kind(series: pd.Series) -> str:
+def _kind(series: pd.Series) -> Literal["number", "date", "category"]:
     if types.is_complex_dtype(series):
         raise InputError(f"Complex data not supported: give column {series.name!r} as two real columns")
     if isinstance(series.dtype, pd.CategoricalDtype):
@@ -27,73 +30,69 @@ def _kind(series: pd.Series) -> str:
     return "number" if content in _NUMBERS or content.startswith("timedelta") else "category"
 
 
-def _values(series: pd.Series, kind: str) -> np.ndarray:
-    """The numbers, or the days, of a column of that kind."""
+def _cells(series: pd.Series, kind: str) -> Cells:
+    if kind == "category":
+        return distinct_cells(series)
     if kind == "date":
-        return days_of(series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series)
+        moments = series.dt.to_timestamp() if isinstance(series.dtype, pd.PeriodDtype) else series
+        return Cells(days_of(moments), declared="date")
     if types.infer_dtype(series, skipna=True).startswith("timedelta"):
         series = pd.to_timedelta(series) / pd.Timedelta(days=1)
-    return series.to_numpy(np.float64, na_value=np.nan)
-
-
-def _labels(series: pd.Series) -> categories.Labels:
-    cells = distinct_cells(series)
-    return categories.labels_as_written(cells, (not word for word in cells.words))
-
-
-def _finite(series: pd.Series, kind: str) -> np.ndarray:
-    values = _values(series, kind)
-    if (infinite := np.isinf(values)).any():
-        raise InputError(
-            f"row {infinite.argmax() + 1}, column {series.name!r} holds infinity: give a number, or NaN for none"
-        )
-    return values
+    return Cells(series.to_numpy(np.float64, na_value=np.nan))
 
 
 def describe_frame(frame: pd.DataFrame) -> tuple[tuple[Column, ...], np.ndarray]:
     """Every column of a frame, by its type alone, and the values as float64."""
     check_size("the table", *frame.shape)
-    columns, inputs = [], np.empty(frame.shape)
-    for index, (label, series) in enumerate(frame.items()):
+    columns = []
+    for label, series in frame.items():
         kind = _kind(series)
+        names: tuple[str, ...] = ()
         if kind == "category":
-            labels = _labels(series)
-            categories.check_count(f"column {label!r}", len(labels.names))
-            columns.append(Column(str(label), "category", labels.names))
-            inputs[:, index] = labels.codes
-        else:
-            columns.append(Column(str(label), "date" if kind == "date" else "number"))
-            inputs[:, index] = _finite(series, kind)
-    return tuple(columns), inputs
+            cells = distinct_cells(series)
+            names = categories.labels_as_written(cells, (not word for word in cells.words)).names
+            categories.check_count(f"column {label!r}", len(names))
+        columns.append(Column(str(label), kind, names))
+    return tuple(columns), frame_inputs(frame, tuple(columns))
 
 
 def frame_inputs(frame: pd.DataFrame, columns: tuple[Column, ...]) -> np.ndarray:
     """A frame's values as `columns` describe them, by position."""
     if frame.shape[1] != len(columns):
         raise InputError(f"the table has {frame.shape[1]} columns, but the model takes {len(columns)}")
-    inputs = np.empty(frame.shape)
-    for index, (column, (_, series)) in enumerate(zip(columns, frame.items(), strict=True)):
-        if column.kind == "category":
-            inputs[:, index] = categories.codes_among(_labels(series), column.categories)
-        elif series.isna().all():
-            inputs[:, index] = np.nan
-        elif _kind(series) == column.kind:
-            inputs[:, index] = _finite(series, column.kind)
-        elif column.kind == "date" and _kind(series) == "category":
-            table = Table("the table", [column.name], [distinct_cells(series)], headed=True)
-            inputs[:, index] = read_dates(table, 0, None)
-        elif column.kind == "number" and _kind(series.astype(object)) == "number":
-            inputs[:, index] = _finite(series.astype(object), "number")
-        else:
-            raise InputError(
-                f"column {column.name!r} has the type {series.dtype}, but the model was fitted on "
-                f"{column.kind}s there: convert it"
-            )
-    return inputs
+    cells = [_cells_for(column, series) for column, (_, series) in zip(columns, frame.items(), strict=True)]
+    table = Table("the table", [column.name for column in columns], cells, headed=True)
+    return ColumnReader(table, DataSettings(letter_case="keep")).convert_all(range(len(columns)), columns)
 
 
-def table_of(frame: pd.DataFrame, source: str) -> Table:
+def _cells_for(column: Column, series: pd.Series) -> Cells:
+    kind = _kind(series)
+    if column.kind == "category" or (column.kind == "date" and kind == "category"):
+        return distinct_cells(series)
+    if kind == column.kind:
+        return _cells(series, kind)
+    if series.isna().all():
+        return Cells(np.full(len(series), np.nan))
+    if column.kind == "number" and _kind(series.astype(object)) == "number":
+        return _cells(series.astype(object), "number")
+    raise InputError(
+        f"column {column.name!r} has the type {series.dtype}, but the model was fitted on {column.kind}s there: "
+        "convert it"
+    )
+
+
+def _turned(frame: pd.DataFrame) -> pd.DataFrame:
+    """The columns as rows. The index names them, or else a first column of distinct text does."""
+    first = frame.iloc[:, 0]
+    if types.is_numeric_dtype(frame.index) and types.is_string_dtype(first) and first.is_unique:
+        frame = frame.iloc[:, 1:].set_axis(first.tolist())
+    return frame.T.reset_index(drop=True).infer_objects()
+
+
+def table_of(frame: pd.DataFrame, source: str, samples: str | None = None) -> Table:
     """A frame as a table to be read like a file's. A named index, or one of dates, counts as columns."""
+    if samples == "columns" and not frame.empty:
+        frame = _turned(frame)
     if isinstance(frame.index, pd.DatetimeIndex) or any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     if frame.empty:
@@ -104,10 +103,8 @@ def table_of(frame: pd.DataFrame, source: str) -> Table:
         kind = _kind(series)
         if isinstance(series.dtype, pd.CategoricalDtype):
             cells.append(replace(distinct_cells(series), declared="category"))
-        elif kind == "category" or types.infer_dtype(series, skipna=True) == "boolean":
-            cells.append(distinct_cells(series))
         else:
-            cells.append(Cells(_values(series, kind), declared="date" if kind == "date" else None))
+            cells.append(_cells(series, "category" if types.infer_dtype(series) == "boolean" else kind))
     headed = list(frame.columns) != list(range(frame.shape[1]))
     labels = (" ".join(map(str, label)) if isinstance(label, tuple) else str(label) for label in frame.columns)
     names = distinct_names(tidy(label) if headed else "" for label in labels)

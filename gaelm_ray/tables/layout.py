@@ -15,7 +15,7 @@ from gaelm_ray.tables.header import Head
 from gaelm_ray.tables.names import counted, distinct_names
 from gaelm_ray.tables.numerals import is_number, read_words
 
-Rows = list[tuple[int, Sequence[Any]]]  # those that are not empty, each with its number in the file
+Rows = Sequence[tuple[int, Sequence[Any]]]  # those that are not empty, each with its number in the file
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale|mean|average|avg|mittelwert|median|min|max|sd|std|stdev"
@@ -52,8 +52,8 @@ def table_of_rows(
     source: str, rows: Iterable[tuple[int, Sequence[Any]]], settings: DataSettings, expected: Sequence[str]
 ) -> Table:
     """The table in rows of any values. `expected` are names that it is known to have."""
-    kept = [(line, row) for line, row in rows if line > (settings.skip_rows or 0)]
-    notes = []
+    kept: Rows = [(line, row) for line, row in rows if line > (settings.skip_rows or 0)]
+    notes: list[str] = []
     if turned := settings.samples == "columns" and bool(kept):
         (kept, notes), settings = _turn(source, kept), replace(settings, skip_rows=None)
     top = find_top(source, kept, settings, expected)

@@ -31,10 +31,7 @@ def read_inputs(
     names = [column.name for column in columns]
     table = read_table(Path(path), settings, names)
     indices = _locate(table, names, [column.name for column in target_columns], settings)
-    reader = ColumnReader(table, settings)
-    inputs = np.empty((len(table), len(columns)))
-    for place, (index, column) in enumerate(zip(indices, columns, strict=True)):
-        inputs[:, place] = reader.convert(index, column)
+    inputs = ColumnReader(table, settings).convert_all(indices, columns)
     for note in table.notes + gap_notes(columns, inputs):
         say(note)
     if table.frame is not None:
@@ -47,7 +44,7 @@ def read_inputs(
 
 def gap_notes(columns: Sequence[Column], inputs: np.ndarray) -> list[str]:
     """What a user should know of missing cells, and of categories that training did not have."""
-    missing = np.isnan(inputs).sum(axis=0)
+    missing = np.bincount(np.flatnonzero(np.isnan(inputs)) % len(columns), minlength=len(columns))
     unseen = np.array([(inputs[:, n] == UNSEEN).sum() if c.kind == "category" else 0 for n, c in enumerate(columns)])
     notes = []
     for counts, what in (

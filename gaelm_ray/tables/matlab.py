@@ -1,19 +1,17 @@
 """The variables of a .mat file as one table."""
 
 import re
-import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy import io, sparse
 
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.cells import Cells, Table, cells_of, check_size
+from gaelm_ray.tables.cells import Cells, Table, cells_of
 from gaelm_ray.tables.names import find_names, listed, nameless, position_in
+from gaelm_ray.tables.variables import read_variables
 
 _PAIRS = (  # what people call targets, and the inputs that go with them
     ("t", ("p", "x")),
@@ -31,17 +29,7 @@ class _Workspace:
     """A file's matrices and vectors, without its scalars."""
 
     def __init__(self, path: Path, settings: DataSettings) -> None:
-        self.source, self.settings = path.name, settings
-        try:
-            for _, shape, kind in io.whosmat(path):
-                check_size(path.name, shape[0], int(np.prod(shape[1:])) if kind != "char" else 1)
-            self.arrays = dict(_arrays(io.loadmat(path, simplify_cells=True)))
-        except InputError:
-            raise
-        except NotImplementedError:
-            raise InputError(f"{path.name} is in MATLAB's 7.3 format: save it again with the -v7 option") from None
-        except (io.matlab.MatReadError, ValueError, TypeError, IndexError, OSError, zlib.error) as error:
-            raise InputError(f"{path.name} is damaged or not a MATLAB file ({error}): save it again") from None
+        self.source, self.settings, self.arrays = path.name, settings, read_variables(path)
         if not self.arrays:
             raise InputError(
                 f"{path.name} holds no matrix: save a MATLAB table with writetable, or as arrays with table2array"
@@ -123,17 +111,6 @@ class _Workspace:
         return [(a.T if turned or len(a) != count else a).reshape(count, -1) for a in arrays]
 
 
-def _arrays(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
-    for name, value in values.items():
-        value = value.toarray().squeeze() if sparse.issparse(value) else value
-        if isinstance(value, dict):
-            yield from _arrays(value, f"{prefix}{name}.")
-        elif type(value) is np.ndarray and value.size > 1 and value.ndim <= 2 and not name.startswith("__"):
-            plain = value.dtype == object and all(np.size(cell) <= 1 for cell in value.flat)
-            if plain or value.dtype.kind in "biufU":
-                yield prefix + name, value
-
-
 def _cells(column: np.ndarray) -> Cells:
     if column.dtype.kind in "biuf":
         return Cells(column.astype(np.float64))
@@ -149,6 +126,8 @@ def read_matlab(path: Path, settings: DataSettings, expected: Sequence[str]) -> 
     names = names or (space.for_columns(expected) if expected else space.for_training())
     arrays = space.oriented(names, expected)
     targets = [name for name in space.find(settings.target) if name in names] or names[-1:]
+    if settings.target_data and settings.variables:
+        targets = []
     table = Table(path.name, [], [], headed=False)
     for name, array in zip(names, arrays, strict=True):
         is_target = len(names) > 1 and name in targets

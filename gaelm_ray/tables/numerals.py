@@ -33,6 +33,8 @@ def read_number(word: str) -> tuple[float, float]:
             return value, value
         return value, float(word.replace(".", "")) if _GROUPED_ONCE.fullmatch(word) else nan
     word = word if word.isascii() else _narrow(word).translate(_SIGNS)
+    if (bare := unquoted(word)) != word:
+        return read_number(bare)
     if _INFINITE.fullmatch(word):
         return np.inf, np.inf
     if not (parts := _DRESSED.fullmatch(word)) or not parts["digits"].strip(".,' "):
@@ -49,6 +51,11 @@ def read_number(word: str) -> tuple[float, float]:
         for mark, pattern in zip(".,", _DIGITS, strict=True)
     )
     return point, comma
+
+
+def unquoted(word: str) -> str:
+    """A word without the single quotes that Weka puts around it, or the one with which Excel marks text."""
+    return word[1:].removesuffix("'") if word.startswith("'") and word.strip("'") and word[1] != "'" else word
 
 
 def _narrow(word: str) -> str:

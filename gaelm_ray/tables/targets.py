@@ -26,9 +26,11 @@ def read_targets(reader: ColumnReader, indices: list[int], categorical: list[int
     found = {}
     for index in indices:
         if task == "regression":
-            found[index] = Column(table.names[index]), reader.numbers.read(index, mend=", or choose another task")
+            found[index] = reader.as_numbers(index, mend=", or choose another task")
         elif task == "classification" or index in categorical:
             found[index] = reader.as_categories(index)
+        elif table.cells[index].declared == "number":
+            found[index] = reader.as_numbers(index)
         else:
             found[index] = reader.infer(index, mend=", or set task to 'classification'")
         column, values = found[index]
@@ -37,7 +39,8 @@ def read_targets(reader: ColumnReader, indices: list[int], categorical: list[int
             raise InputError(f"{where} is empty: set target to the column to predict")
         if column.kind == "date":
             raise InputError(f"{where} holds dates: set target to the column to predict")
-    if (task or _task(table.source, list(found.values()))) == "regression":
+    declared = all(table.cells[index].declared == "number" for index in indices)
+    if (task or _task(table.source, list(found.values()), declared)) == "regression":
         return list(found.values())
     classes = []
     for index, (column, values) in found.items():
@@ -51,8 +54,8 @@ def read_targets(reader: ColumnReader, indices: list[int], categorical: list[int
     return classes
 
 
-def _task(source: str, targets: list[tuple[Column, np.ndarray]]) -> str:
-    votes = [_vote(column, values[~np.isnan(values)]) for column, values in targets]
+def _task(source: str, targets: list[tuple[Column, np.ndarray]], declared: bool) -> str:
+    votes = [_vote(column, values, declared) for column, values in targets]
     texts = [column.name for column, _ in targets if column.kind == "category"]
     if texts and "regression" in votes:
         other = targets[votes.index("regression")][0].name
@@ -71,12 +74,13 @@ def _task(source: str, targets: list[tuple[Column, np.ndarray]]) -> str:
     return "classification"
 
 
-def _vote(column: Column, values: np.ndarray) -> str | None:
-    """The task that one column calls for, or None where its values fit both."""
+def _vote(column: Column, values: np.ndarray, declared: bool) -> str | None:
+    """The task that one column calls for, or None where its values fit both. Its format may declare it numeric."""
     if column.kind == "category":
         return "classification"
-    if (values != np.floor(values)).any():
+    if (values[:100] % 1 > 0).any() or (values > np.floor(values)).any():
         return "regression"
+    values = values[~np.isnan(values)]
     distinct, counts = np.unique(values, return_counts=True)
     name = re.sub("(?<=[a-z])(?=[A-Z])|_", " ", column.name).lower()
     repeats = len(values) / len(distinct)
@@ -84,7 +88,11 @@ def _vote(column: Column, values: np.ndarray) -> str | None:
     numbered = unbroken and distinct[0] in (-1, 0, 1)
     if len(distinct) == 1 or (len(distinct) == 2 and (repeats > 1 or numbered)):
         return "classification"
-    if repeats >= 2 and (_CLASS_NAME.search(name) or (_LABEL_NAME.search(name) and (numbered or len(distinct) <= 10))):
+    if declared:
+        return "regression"
+    called_classes = _CLASS_NAME.search(name) and (unbroken or len(distinct) <= 20 or repeats >= 10)
+    called_labels = _LABEL_NAME.search(name) and (numbered or len(distinct) <= 10)
+    if repeats >= 2 and (called_classes or called_labels):
         return None if _MEASURE_NAME.search(name) else "classification"
     if _MEASURE_NAME.search(name):
         return "regression"

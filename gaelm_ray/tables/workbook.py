@@ -10,14 +10,16 @@ from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, check_size, is_blank, tidy
 from gaelm_ray.tables.layout import table_of_rows
-from gaelm_ray.tables.names import find_names, listed, loosely
+from gaelm_ray.tables.names import counted, find_names, listed, loosely
 from gaelm_ray.tables.numerals import is_number
+from gaelm_ray.tables.xlsx import mended
 
 
 def read_workbook(path: Path, settings: DataSettings, expected: Sequence[str]) -> Table:
     choice = settings.sheet
+    file, strays = mended(path)
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _chosen(path, book, choice) if choice else _only_table(path, book, expected)
             others = len(book.sheet_names) > 1
     except PasswordError:
@@ -41,6 +43,8 @@ def read_workbook(path: Path, settings: DataSettings, expected: Sequence[str]) -
     table = table_of_rows(source, filled, settings, expected)
     if others and not choice:
         table.notes.insert(0, f"Read the sheet {sheet.name!r}")
+    if far := strays.get(sheet.name):
+        table.notes.append(f"Left out {counted(len(far), 'stray cell')} far from the table: {listed(far)}")
     return table
 
 

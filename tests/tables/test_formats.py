@@ -1,17 +1,20 @@
 import zipfile
 from pathlib import Path
-from types import SimpleNamespace
 from urllib.error import URLError
 
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.io import savemat
 from spellings import HEADER, ROWS, as_text, names, read, refusal
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
+from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.frames import describe_frame, frame_inputs
+from gaelm_ray.tables.opening import open_table
 
 FRAME = pd.DataFrame(ROWS, columns=HEADER)
 X, Y = np.random.default_rng(0).random((12, 3)), np.random.default_rng(1).random((12, 1))
@@ -25,10 +28,36 @@ ARFF = """% a survey
 """
 
 
-@pytest.fixture
-def mat(tmp_path):
+def write_hdf5(group, name, value):
+    """A variable as MATLAB's -v7.3 stores it."""
+    if isinstance(value, dict):
+        node, kind = group.create_group(name), "struct"
+        for field, part in value.items():
+            write_hdf5(node, field, part)
+    elif isinstance(value, str):
+        node, kind = group.create_dataset(name, data=np.frombuffer(value.encode("utf-16-le"), "<u2")[:, None]), "char"
+    elif sparse.issparse(value):
+        node, kind = group.create_group(name), "double"
+        node.update(data=value.data, ir=value.indices, jc=value.indptr)
+        node.attrs["MATLAB_sparse"] = value.shape[0]
+    elif np.asarray(value).dtype == object:
+        cells = [write_hdf5(group.file.require_group("#refs#"), f"{name}{n}", cell).ref for n, cell in enumerate(value)]
+        node, kind = group.create_dataset(name, data=[cells], dtype=h5py.ref_dtype), "cell"
+    else:
+        node, kind = group.create_dataset(name, data=np.atleast_2d(value).T), "double"
+    node.attrs["MATLAB_class"] = np.bytes_(kind)
+    return node
+
+
+@pytest.fixture(params=["7", "7.3"])
+def mat(tmp_path, request):
     def write(**variables):
-        savemat(tmp_path / "table.mat", variables)
+        if request.param == "7":
+            savemat(tmp_path / "table.mat", variables)
+        else:
+            with h5py.File(tmp_path / "table.mat", "w", userblock_size=512) as file:
+                for name, value in variables.items():
+                    write_hdf5(file, name, value)
         return tmp_path / "table.mat"
 
     return write
@@ -79,6 +108,32 @@ def test_arff_may_hold_dates_chinese_and_sparse_rows(csv):
     assert "line 7" in refusal(csv(text + "1970-01-02,1.5,甲\n1970-01-03,2\n", name="t.arff"))
 
 
+def test_arff_integers_are_not_cut_short_and_may_have_ranges(csv):
+    head = "@relation a survey\n@attribute\tn integer [0, 9]\n@attribute x REAL[0,1]\n@attribute y{a,b} % two\n@data\n"
+    assert read(csv(head + "1.5,0.25,a\n7.25,0.5,b\n", name="t.arff")).inputs.tolist() == [[1.5, 0.25], [7.25, 0.5]]
+
+
+def test_a_declared_type_beats_a_guess_from_the_name(csv):
+    rows = as_text([n / 7, 10 + n % 3, 1 + n % 4] for n in range(24))
+    path = csv(
+        f"@relation r\n@attribute x real\n@attribute zip string\n@attribute class real\n@data\n{rows}", name="t.arff"
+    )
+    assert read(path).task == "regression" and read(path).columns[1].categories == ("10", "11", "12")
+    assert read(path, task="classification").task == "classification"
+
+
+def test_libsvm_files_are_read_with_their_zeros(csv):
+    training = csv("# made by hand\n+1 1:0.5 3:2.5\n-1 2:1.5\n-1\n+1 1:0.25 2:-1e-1 3:7\n", name="train.txt")
+    dataset = read(training, test_data=csv("-1 2:0.75\n+1 1:3\n", name="test"))
+    assert dataset.inputs.tolist() == [[0.5, 0, 2.5], [0, 1.5, 0], [0, 0, 0], [0.25, -0.1, 7], [0, 0.75, 0], [3, 0, 0]]
+    assert dataset.targets[:, 0].tolist() == [1, 0, 0, 1, 0, 1]
+    assert "as LIBSVM" in refusal(csv("1 3:0.5 1:2.5\n0 1:0.5\n"))
+
+
+def test_times_of_day_beside_numbers_are_not_libsvm(csv):
+    assert read(csv("1.5 8:30\n2.5 9:15\n0.5 7:45\n"), target=1).columns[0].kind == "date"
+
+
 def test_arrays_are_tables():
     for source in (np.hstack([X, Y]), (X, Y), (X.tolist(), Y[:, 0].tolist())):
         dataset = read(source)
@@ -118,6 +173,8 @@ def test_several_sheets_with_tables_are_listed(xlsx):
         ({"P": X.T, "T": Y.T, "Pt": X.T + 1, "Tt": Y.T + 1, "ma": 3}, {}),
         ({"P": X.T + 1, "T": Y.T + 1, "Pt": X.T, "Tt": Y.T}, {"target": "Tt"}),
         ({"train_x": X, "train_y": Y, "test_x": X[:4], "test_y": Y[:4]}, {}),
+        ({"P": X.T, "T": Y.T, "net": {"layers": np.array([np.empty(0), {"size": np.ones(2)}], object), "w": X}}, {}),
+        ({"X": sparse.csc_array(X), "Y": Y}, {}),
         ({"octane": Y, "NIR": X}, {}),
         ({"data": np.hstack([X, Y])}, {}),
         ({"data": np.hstack([X, Y]).T}, {"samples": "columns"}),
@@ -159,15 +216,44 @@ def test_the_samples_are_those_of_scikit_learn(name):
     assert np.array_equal(read(name).inputs, inputs) and np.array_equal(read(name).targets[:, 0], classes)
 
 
-def test_openml_tables_keep_their_own_target(monkeypatch):
-    def fetch(data_id, as_frame):
-        if data_id != 61:
-            raise URLError("no route")
-        return SimpleNamespace(frame=FRAME, target_names=["site"])
+@pytest.fixture
+def openml(monkeypatch, tmp_path):
+    """Serves a table from the server's replies that scikit-learn ships for its own tests."""
+    from sklearn.datasets.tests.test_openml import _monkey_patch_webbased_functions as replay
+
+    def source(number):
+        monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
+        replay(monkeypatch, number, gzip_response=True)
+        return f"openml:{number}"
+
+    return source
+
+
+@pytest.mark.parametrize(
+    ("number", "rows", "target"),
+    [
+        *[(1, 11, "class"), (2, 11, "class"), (3, 3196, "class"), (61, 150, "class"), (62, 101, "type")],
+        *[(292, 85, "Y"), (561, 209, "class"), (1119, 10, "class"), (1590, 10, "class"), (40675, 163, "class")],
+        *[(40589, 13, "amazed.suprised"), (40945, 1309, "survived"), (40966, 7, "class"), (42585, 344, "species")],
+        (42074, 10, None),
+    ],
+)
+def test_every_recorded_openml_table_opens_with_its_own_target(openml, number, rows, target):
+    table = open_table(openml(number), DataSettings())
+    assert len(table) == rows and [table.names[index] for index in table.target[:1]] == [target][: bool(target)]
+
+
+def test_an_openml_target_has_its_declared_type(openml):
+    assert read(openml(561)).task == "regression"
+    assert read(openml(292)).target_columns[0].categories == ("-1", "1")
+    assert names(read(openml(61), target="sepallength"))[-1] == "class"
+
+
+def test_an_openml_table_that_cannot_be_fetched_is_named(monkeypatch):
+    def fetch(**_):
+        raise URLError("no route")
 
     monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
-    assert names(read("openml:61")) == ["mass", "depth", "grade"]
-    assert names(read("openml:61", target="grade")) == ["mass", "site", "depth"]
     assert "cannot fetch openml:62" in refusal("openml:62")
     assert "give its number" in refusal("openml:iris")
 
@@ -194,7 +280,7 @@ def test_new_frames_take_their_kinds_from_the_model():
     columns = (Column("x"), Column("c", "category", ("1", "b")))
     frame = pd.DataFrame({"x": [None, None], "c": [1.0, 2.0]})
     np.testing.assert_array_equal(frame_inputs(frame, columns), [[np.nan, 0], [np.nan, -1]])
-    for wrong, cause in ((["a", "b"], "fitted on numbers"), ([1, np.inf], "infinity")):
+    for wrong, cause in ((["a", "b"], "fitted on numbers"), ([1, np.inf], "infinite")):
         with pytest.raises(InputError, match=cause):
             frame_inputs(frame.assign(x=wrong), columns)
 

@@ -55,6 +55,8 @@ def test_every_arrangement_gives_the_clean_table(either, clean, arrangement):
         TEXT.replace(",", ", "),
         TEXT.replace(",", "\t"),
         TEXT.replace(",", "|"),
+        TEXT.replace(",", "\t\t").replace("east\t", "east"),
+        TEXT.replace(",", ";").replace(".", ",").replace("1200", "1\u00a0200").replace("15300", "15\u202f300"),
         TEXT.replace(",", "    "),
         TEXT.replace("south east", '"south east"').replace(",", " "),
         TEXT.replace("south east", '"south\r\neast"'),
@@ -124,6 +126,17 @@ def test_a_first_row_that_may_be_names_or_data_is_a_question(csv, first):
 
 def test_columns_numbered_by_a_program_are_a_header_over_text_too(either):
     assert len(read(either([[0, 1, 2, 3], *ROWS]))) == len(ROWS)
+
+
+@pytest.mark.parametrize("named", [["08:00:00", "09:00:00", "10:00:00"], ["2021-01", "2021-02", "2021-03"]])
+def test_times_can_be_names(either, named):
+    rows = [[f"2020-01-0{n + 1}", *row] for n, row in enumerate(np.random.default_rng(0).random((9, 4)).tolist())]
+    assert names(read(either([["day", *named, "y"], *rows])))[-3:] == named
+
+
+def test_a_second_table_under_the_first_is_named(either):
+    rows = [["fitting rows"], HEADER, *ROWS, ["checking rows"], HEADER, *ROWS[:2]]
+    assert "row 10 is a second header" in refusal(either(rows))
 
 
 def test_header_and_skip_rows_override_detection(either, clean):

@@ -98,7 +98,18 @@ def test_a_fault_far_down_is_named(csv, short_head, late, cause):
     assert cause in refusal(csv(long_table(late)))
 
 
-@pytest.mark.parametrize("late", [[1, 2.5, "a"], ["?", "?", ""], [1, "007", '"c\n\nd"'], [" 1 ", "1e2", " b"], [" "]])
+@pytest.mark.parametrize(
+    "late",
+    [
+        [1, 2.5, "a"],
+        ["?", "?", ""],
+        [1, "007", '"c\n\nd"'],
+        [" 1 ", "1e2", " b"],
+        [" "],
+        [1, 10**17 + 1, "a"],
+        [1, 2, "a", ""],
+    ],
+)
 def test_the_length_of_the_head_changes_nothing(csv, request, late):
     path = csv(long_table(late))
     whole = [read(path).fingerprint(), read(path, categorical="n").fingerprint()]

@@ -1,6 +1,7 @@
 import datetime as dt
 
 import numpy as np
+import pandas as pd
 import pytest
 from spellings import HEADER, ROWS, as_text, read, reading, refusal
 
@@ -88,6 +89,36 @@ def test_none_and_sodium_are_categories_but_na_is_missing(column):
     dataset = read(column(["None", "Na", "-", "NA", "?", "None"]))
     assert dataset.columns[0].categories == ("-", "Na", "None")
     assert np.isnan(dataset.inputs[:, 0]).tolist() == [False, False, False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("others", "is_class"),
+    [("EU AS", True), ("EMEA APAC", True), ("US", True), ("M F", False), ("YES NO", False), ("AA AG GG", False)],
+)
+def test_na_is_a_class_beside_codes_like_it(csv, others, is_class):
+    labels = [*others.split(), "NA"] * 4
+    path = csv([["x", "y"], *([n / 7, label] for n, label in enumerate(labels))])
+    dataset = read(path, test_data=csv([["x", "y"], [0.5, "NA"], [1.5, labels[0]]], name="test.csv"))
+    assert ("NA" in dataset.target_columns[0].categories) == is_class
+    assert (len(dataset), dataset.test_rows) == ((len(labels) + 2, 2) if is_class else (len(labels) - 3, 1))
+
+
+def test_na_is_a_class_where_the_format_declares_it():
+    frame = pd.DataFrame({"x": [0.5, 1.5, 0.25, 2], "y": pd.Categorical(["NA", "Europe", "NA", None])})
+    assert read(frame).target_columns[0].categories == ("Europe", "NA") and len(read(frame)) == 3
+
+
+@pytest.mark.parametrize(
+    "labels", [[0, "0", 1, "1"], [0, "'0'", 1, "'1'"], ["'0", "0.0", 1, 1], ["a", "'a'", "b", "b"]]
+)
+def test_a_label_is_the_same_as_text_and_in_quotes(either, labels):
+    rows = [[n / 7, label] for n, label in enumerate(labels * 3)]
+    for source in (either([["x", "y"], *rows]), pd.DataFrame(rows, columns=["x", "y"])):
+        assert read(source).targets[:, 0].tolist() == [0, 0, 1, 1] * 3
+
+
+def test_scattered_whole_numbers_called_class_are_no_classes(csv):
+    assert read(csv([["x", "class"], *([n / 7, (n % 40) ** 2] for n in range(100))])).task == "regression"
 
 
 def test_values_that_differ_only_in_case_are_a_question(column):
