@@ -25,23 +25,23 @@ from gaelm_ray.execution.fitting import whole_table
 from gaelm_ray.execution.worker import one_thread
 from gaelm_ray.methods import ensemble
 from gaelm_ray.methods.catalog import implementation, sizes_of
-from gaelm_ray.methods.ensemble.plan import Recipe
+from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.methods.workspace import Workspace
 from gaelm_ray.settings.method import RIVALS, method_settings
 
 CAP = 1500
 PARTS = {  # the recipe, and the settings
-    "The whole recipe": (Recipe(), {}),
-    "Evolution off: the best of the first population": (Recipe(), {"generations": 0}),
-    "No steering: mutation is random": (Recipe(steering=False), {}),
-    "No crossover": (Recipe(), {"crossover_rate": 0}),
-    "No rough island": (Recipe(rough=False), {}),
-    "One smooth island (sine), not three": (Recipe(activations=("sine",)), {}),
-    "No rotation genes": (Recipe(rotation=False), {}),
-    "No rank genes": (Recipe(ranks=False), {}),
-    "No widening: 160 nodes a member": (Recipe(widening=False), {}),
-    "No stacking: equal shares": (Recipe(stacking=False), {}),
+    "The whole recipe": (Parts(), {}),
+    "Evolution off: the best of the first population": (Parts(), {"generations": 0}),
+    "No steering: mutation is random": (Parts(steering=False), {}),
+    "No crossover": (Parts(), {"crossover_rate": 0}),
+    "No rough island": (Parts(rough=False), {}),
+    "One smooth island (sine), not three": (Parts(activations=("sine",)), {}),
+    "No rotation genes": (Parts(rotation=False), {}),
+    "No rank genes": (Parts(ranks=False), {}),
+    "No widening: 160 nodes a member": (Parts(widening=False), {}),
+    "No stacking: equal shares": (Parts(stacking=False), {}),
 }
 
 

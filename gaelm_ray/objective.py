@@ -24,7 +24,7 @@ class Objective:
     """A function from a population, one genome in each row, to its losses. A failed genome's is infinite.
 
     A genome lists the hidden nodes one after another, each as its weights and then its bias. `lower` and
-    `upper` are the genes' usual bounds.
+    `upper` are the genes' usual bounds. It works in float64, since an optimiser may take differences of losses.
     """
 
     def __init__(self, dataset: Dataset, settings: MethodSettings, seed: int) -> None:
@@ -36,7 +36,7 @@ class Objective:
         """One genome alone gives one number."""
         genomes = self._checked(population)
         with one_thread():
-            evaluate = self._training.derive(classic.objective, self._settings, self._settings.hidden[0])
+            evaluate = self._training.derive(classic.objective, self._settings, self._settings.hidden[0], True)
             losses = evaluate(np.atleast_2d(genomes))
         losses[~np.isfinite(losses)] = np.inf
         return losses if genomes.ndim == 2 else float(losses[0])

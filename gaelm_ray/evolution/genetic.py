@@ -1,15 +1,26 @@
 """The genetic algorithm."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from gaelm_ray.evolution.operators import CROSSOVERS, SELECTIONS, SURVIVALS, cross, redraws
+from gaelm_ray.evolution.predrawn import Predrawn
 from gaelm_ray.evolution.search import draw
-from gaelm_ray.evolution.stock import Stock
-from gaelm_ray.settings.method import MethodSettings
 
 Mutation = Callable[[np.ndarray, np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+
+
+class Breeding(NamedTuple):
+    """The rates, and the operators by their names in `operators.py`. With no `offspring`, it equals the population."""
+
+    crossover_rate: float
+    mutation_rate: float
+    selection: str = "roulette"
+    crossover: str = "one_point"
+    offspring: int | None = None
+    survival: str = "elitist"
 
 
 class Genetic:
@@ -24,33 +35,34 @@ class Genetic:
         upper: np.ndarray,
         population: int,
         rng: np.random.Generator,
-        settings: MethodSettings | None = None,
+        breeding: Breeding,
         mutate: Mutation | None = None,
         initial: np.ndarray | None = None,
     ) -> None:
         self.lower, self.upper, self.rng, self.mutate = lower, upper, rng, mutate
-        self.settings = settings = settings or MethodSettings()
+        self.breeding = breeding
         self.genomes = draw(lower, upper, population, rng) if initial is None else initial
         self.losses = np.empty(0)
         size, genes = self.genomes.shape
-        self._count = settings.offspring or size
+        self._count = breeding.offspring or size
         self._places = np.arange(size + self._count)
-        mix = CROSSOVERS[settings.crossover]
-        self._mixes = Stock(lambda pairs: (mix(pairs, genes, rng),), genes)
-        self._redraws = Stock(lambda mutants: redraws(mutants, lower, upper, rng), genes)
+        mix = CROSSOVERS[breeding.crossover]
+        self._mixes = Predrawn(lambda pairs: (mix(pairs, genes, rng),), genes)
+        self._redraws = Predrawn(lambda mutants: redraws(mutants, lower, upper, rng), genes)
 
     def ask(self) -> np.ndarray:
         if not len(self.losses):
             return self.genomes
-        settings, count, size = self.settings, self._count, len(self.genomes)
+        breeding, count, size = self.breeding, self._count, len(self.genomes)
         pairs = (count + 1) // 2
         # For each child, the parent that it equals, or -1.
-        sources = SELECTIONS[settings.selection](self.losses, 2 * pairs, self.rng)
+        sources = SELECTIONS[breeding.selection](self.losses, 2 * pairs, self.rng)
         children = self.genomes.take(sources, axis=0)
         chances = self.rng.random(pairs + count)
-        if len(crossed := (chances[:pairs] < settings.crossover_rate).nonzero()[0]):
-            self._cross(children.reshape(pairs, 2, -1), sources.reshape(pairs, 2), crossed)
-        if len(mutated := (chances[pairs:] < settings.mutation_rate).nonzero()[0]):
+        if len(crossed := (chances[:pairs] < breeding.crossover_rate).nonzero()[0]):
+            [mixes] = self._mixes.take(len(crossed))
+            cross(mixes, crossed, self.genomes, sources, children, self.lower, self.upper)
+        if len(mutated := (chances[pairs:] < breeding.mutation_rate).nonzero()[0]):
             self._mutate(children, mutated)
             sources[mutated] = -1
 
@@ -64,21 +76,12 @@ class Genetic:
     def tell(self, losses: np.ndarray) -> np.ndarray:
         if len(self.losses):
             losses = np.concatenate([self.losses, losses])
-            kept = SURVIVALS[self.settings.survival](losses[self._candidates], len(self.genomes), self.rng)
+            kept = SURVIVALS[self.breeding.survival](losses[self._candidates], len(self.genomes), self.rng)
             survivors = self._candidates[kept]
             self.genomes = np.concatenate([self.genomes, self._asked]).take(survivors, axis=0)
             losses = losses[survivors]
         self.losses = losses
         return losses
-
-    def _cross(self, couples: np.ndarray, sources: np.ndarray, crossed: np.ndarray) -> None:
-        parents, origins = couples.take(crossed, axis=0), sources.take(crossed, axis=0)
-        children = cross(parents, *self._mixes.take(len(crossed)))
-        if self.settings.crossover == "blend":
-            children.clip(self.lower, self.upper, out=children)
-        couples[crossed] = children
-        same = (children[:, :, None] == parents[:, None]).all(axis=3)  # pairs × child × parent
-        sources[crossed] = np.where(same[..., 0], origins[:, :1], np.where(same[..., 1], origins[:, 1:], -1))
 
     def _mutate(self, children: np.ndarray, mutated: np.ndarray) -> None:
         if self.mutate:

@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
+from gaelm_ray.compiling import kernel
+
 TOURNAMENT_SIZE = 3
 CUT_POINTS = 4
 BLEND_REACH = 0.25  # how far beyond its parents a blended gene may fall, as a share of their distance
@@ -66,10 +68,34 @@ def blend(pairs: int, genes: int, rng: Generator) -> np.ndarray:
     return rng.uniform(-BLEND_REACH, 1 + BLEND_REACH, (pairs, 2, genes))
 
 
-def cross(parents: np.ndarray, mix: np.ndarray) -> np.ndarray:
-    """From parents of shape pairs × 2 × genes to children of that shape."""
-    others = parents[:, ::-1]
-    return np.where(mix, others, parents) if mix.dtype == bool else parents + mix * (others - parents)
+@kernel("{0}[:, :, ::1], intp[::1], float64[:, ::1], intp[::1], float64[:, ::1], float64[::1], float64[::1]")
+def cross(
+    mixes: np.ndarray,
+    pairs: np.ndarray,
+    genomes: np.ndarray,
+    sources: np.ndarray,
+    children: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> None:
+    """Crosses `children` 2p and 2p + 1, which copy `genomes[sources]`, for each p of `pairs`, by a mix each.
+
+    Their `sources` then name the parent that each equals, or are -1.
+    """
+    for k in range(len(pairs)):
+        parents = sources[2 * pairs[k]], sources[2 * pairs[k] + 1]
+        for side in range(2):
+            own, other = genomes[parents[side]], genomes[parents[1 - side]]
+            child, mix = children[2 * pairs[k] + side], mixes[k, min(side, mixes.shape[1] - 1)]
+            unlike_own = unlike_other = 0
+            for i in range(len(child)):
+                blended = min(max(own[i] + mix[i] * (other[i] - own[i]), lower[i]), upper[i])
+                gene = own[i] if mix[i] == 0 else other[i] if mix[i] == 1 else blended
+                child[i] = gene
+                unlike_own += gene != own[i]
+                unlike_other += gene != other[i]
+            if unlike_own:
+                sources[2 * pairs[k] + side] = -1 if unlike_other else parents[1 - side]
 
 
 def redraws(count: int, lower: np.ndarray, upper: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

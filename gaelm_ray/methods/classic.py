@@ -10,40 +10,57 @@ from gaelm_ray.evolution.differential import DifferentialEvolution
 from gaelm_ray.evolution.genetic import Genetic
 from gaelm_ray.evolution.search import Search, draw
 from gaelm_ray.evolution.swarm import ParticleSwarm
-from gaelm_ray.methods.completion import complete
-from gaelm_ray.methods.evolve import Island, evolve
+from gaelm_ray.methods.completion import CALIBRATION_ROWS, complete
+from gaelm_ray.methods.evolve import Island, breeding_of, evolve
+from gaelm_ray.methods.sharing import Pass, count_stretches, share_passes
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.layer import layer_inputs, respond
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.network import Network
-from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.method import MethodSettings
-from gaelm_ray.training.evaluator import KEEP_BYTES, Evaluator
+from gaelm_ray.training.evaluator import Evaluator, solvers_for
 from gaelm_ray.training.losses import make_loss
-from gaelm_ray.training.problem import Problem
+from gaelm_ray.training.ridge import BLOCK_ROWS, KEEP_BYTES, Hidden, is_wide, ridge_for
+from gaelm_ray.training.sample import Sample
 from gaelm_ray.training.validation import scheme_for
+
+PROBES = 2  # genomes on which float32 is tried against float64
 
 
 def fit(request: Request) -> Steps[Fit]:
     settings = request.settings
-    lower, upper = yield from call(gene_bounds, request.hidden)
+    (lower, upper), rows = yield from call(_survey, request.hidden)
     if settings.method == "elm":
-        return (yield from call(decode, settings, draw(lower, upper, 1, request.rng)[0], request.complete))
+        genome = draw(lower, upper, 1, request.rng)[0]
+        return (yield from _decoded(request, genome, rows))
     island = Island(_search(settings, lower, upper, request.rng), objective, (settings, request.hidden))
     history, evaluations = yield from evolve([island], request)
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function, and the inputs' scale")
-    decoded = yield from call(decode, settings, island.best, request.complete)
+    decoded = yield from _decoded(request, island.best, rows)
     return decoded._replace(loss=island.best_loss, evaluations=evaluations, history=history)
+
+
+def _survey(training: Training, hidden: int) -> tuple[tuple[np.ndarray, np.ndarray], int]:
+    return gene_bounds(training, hidden), len(training.dataset)
 
 
 def _search(settings: MethodSettings, lower: np.ndarray, upper: np.ndarray, rng: np.random.Generator) -> Search:
     if settings.search:
         return settings.search.call(lower, upper, settings.population, rng)
     if settings.method == "classic":
-        return Genetic(lower, upper, settings.population, rng, settings)
+        return Genetic(lower, upper, settings.population, rng, breeding_of(settings))
     kind = DifferentialEvolution if settings.method == "de" else ParticleSwarm
     return kind(lower, upper, settings.population, rng)
+
+
+def _decoded(request: Request, genome: np.ndarray, rows: int) -> Steps[Fit]:
+    settings, nodes = request.settings, request.hidden
+    assert settings.alpha is not None
+    whole = Pass(_final_layer, (settings, genome), solvers_for(nodes, settings.alpha)[0], rows, nodes)
+    [summaries] = yield from share_passes([whole])
+    return (yield from call(decode, settings, genome, request.complete, summaries))
 
 
 def gene_bounds(training: Training, hidden: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,57 +70,104 @@ def gene_bounds(training: Training, hidden: int) -> tuple[np.ndarray, np.ndarray
     return lower.ravel(), np.ones(lower.size)
 
 
-def objective(training: Training, settings: MethodSettings, hidden: int) -> Callable[[np.ndarray], np.ndarray]:
+def objective(
+    training: Training, settings: MethodSettings, hidden: int, exact: bool = False
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Unless it must be `exact`, it uses float32 where that is sound."""
     assert settings.activation and settings.alpha is not None
-    alpha, problem = settings.alpha, training.derive(_problem, settings.scale, settings.fitness)
-    evaluator = Evaluator(problem, settings.activation, hidden)
-    loss = make_loss(settings.loss, problem, training.derive(_scalings, settings.scale)[1], training.dataset)
-    shape = (hidden, len(problem.inputs))
-    return lambda genomes: evaluator.losses(genomes.reshape(len(genomes), *shape), alpha, loss)
+    sample, inputs = training.derive(_laid_out, settings.scale, settings.fitness)
+    evaluator = Evaluator(sample, inputs, settings.activation, hidden, settings.alpha)
+    shape = (hidden, len(inputs))
+    if not exact:
+        probes = draw(*gene_bounds(training, hidden), PROBES, training.rng()).reshape(PROBES, *shape)
+        evaluator.try_single(training.derive(_single_inputs, settings.scale, settings.fitness), probes)
+    loss = make_loss(settings.loss, sample)
+    return lambda genomes: evaluator.losses(genomes.reshape(len(genomes), *shape), loss)
 
 
-def decode(training: Training, settings: MethodSettings, genome: np.ndarray, completed: bool) -> Fit:
-    """Solve β on all training rows. The fit's loss is its training error, in `settings.loss`."""
+def decode(
+    training: Training,
+    settings: MethodSettings,
+    genome: np.ndarray,
+    completed: bool,
+    summaries: dict[int, np.ndarray] | None = None,
+) -> Fit:
+    """Solve β on all training rows, in float64. The fit's loss is its training error, in `settings.loss`."""
     assert settings.activation and settings.alpha is not None
-    activation, alpha = settings.activation, settings.alpha
-    scaling, coding = training.derive(_scalings, settings.scale)
-    layer = genome.reshape(-1, training.features.shape[1] + 1)
+    hidden, sample = _final_layer(training, settings, genome)
+    beta = left_out = np.array([np.nan])
+    with np.errstate(all="ignore"):
+        for solver in solvers_for(hidden.nodes, settings.alpha):
+            ridge, summaries = ridge_for(hidden, sample, solver, summaries), None
+            [left_out], [beta] = ridge.outputs(settings.alpha), ridge.readout(settings.alpha).beta
+            if np.isfinite(beta).all() and np.isfinite(left_out).all():
+                break
+        if not np.isfinite(beta).all():
+            raise FloatingPointError("the hidden layer overflows on these inputs: set scale = 'minmax'")
+        scaling, coding = training.derive(_scalings, settings.scale)
+        layer = genome.reshape(hidden.nodes, -1)
+        network = Network(scaling, settings.activation, layer[:, :-1], layer[:, -1], beta.T, np.zeros(len(beta)))
+        model = Model(training.encoder, coding, (network,))
+        fitted = model.outputs(training.dataset.inputs).T
+        [loss] = make_loss(settings.loss, training.derive(_sample, settings.scale, "train"))(fitted[None])
+        [validation] = make_loss("hinge" if model.task == "classification" else "mse", sample)(left_out[None])
+    if completed:
+        model = complete(model, training, sample.scored_rows, left_out.T)
+    return Fit(model, float(loss), float(validation), 1)
 
-    def solve(fitness: str, loss: str | Custom) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        problem = training.derive(_problem, settings.scale, fitness)
-        beta, outputs = Evaluator(problem, activation, len(layer)).fit(layer, alpha)
-        [value] = make_loss(loss, problem, coding, training.dataset)(outputs.T[None])
-        return beta, problem.scored_rows, outputs, float(value)
 
-    beta, _, _, loss = solve("train", settings.loss)
-    network = Network(scaling, activation, layer[:, :-1], layer[:, -1], beta, np.zeros(beta.shape[1]))
-    model = Model(training.encoder, coding, (network,))
-    _, rows, left_out, validation = solve("loo", "hinge" if model.task == "classification" else "mse")
-    return Fit(complete(model, training, rows, left_out) if completed else model, loss, validation, 1)
+def _final_layer(training: Training, settings: MethodSettings, genome: np.ndarray) -> tuple[Hidden, Sample]:
+    activation, features = settings.activation, training.features
+    assert activation
+    scaling = training.derive(_scalings, settings.scale)[0]
+    sample = training.derive(_sample, settings.scale, "loo", CALIBRATION_ROWS)
+    layers = genome.reshape(1, -1, features.shape[1] + 1)
+
+    def values(rows: slice) -> np.ndarray:
+        return respond(activation, layers, layer_inputs(scaling.transform(features[sample.order[rows]]), np.float64))
+
+    return Hidden(values, layers.shape[1], np.dtype(float)), sample
 
 
 def _scalings(training: Training, scale: str) -> tuple[Scaling, Coding]:
     return Scaling.fit(scale, training.features, training.dataset.weights), fit_coding(training.dataset, scale)
 
 
-def _problem(training: Training, scale: str, fitness: str) -> Problem:
-    dataset, (scaling, coding) = training.dataset, training.derive(_scalings, scale)
-    scheme = scheme_for(dataset, fitness, training.rng())
-    return Problem(scaling.transform(training.features), coding.encode(dataset.targets), dataset.weights, scheme)
+def _sample(training: Training, scale: str, fitness: str, most_scored: int = 0) -> Sample:
+    dataset, rng = training.dataset, training.rng()
+    scheme = scheme_for(dataset, fitness, rng)
+    return Sample(dataset, training.derive(_scalings, scale)[1], scheme, most_scored or len(dataset), rng)
+
+
+def _laid_out(training: Training, scale: str, fitness: str) -> tuple[Sample, np.ndarray]:
+    sample, scaling = training.derive(_sample, scale, fitness), training.derive(_scalings, scale)[0]
+    return sample, layer_inputs(scaling.transform(training.features[sample.order]), np.float64)
+
+
+def _single_inputs(training: Training, scale: str, fitness: str) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return training.derive(_laid_out, scale, fitness)[1].astype(np.float32)
 
 
 def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     rows, features, outputs = shape
-    genes = hidden * (features + 1)
-    solve = rows * hidden * (hidden * (2 if settings.fitness == "loo" else 1) + 4 * outputs) + hidden**3 / 3
-    evaluation = 2e-6 + (2 * rows * genes + solve * (1 if settings.alpha else 8)) / 45e9 + rows * hidden * 1e-9
-    seconds = 6e-4 + 4 * evaluation + rows * features * 3e-8
-    memory = 40 * rows * (features + outputs) + min(8 * rows * hidden, KEEP_BYTES) + 32 * hidden**2
+    genes, side = hidden * (features + 1), rows if is_wide(hidden, rows) else hidden
+    solve = rows * hidden * (side * (2 if settings.fitness == "loo" else 1) + 4 * outputs) + side**3 / 2
+    single = bool(settings.alpha) and side == hidden
+    work = 2 * rows * genes + solve * (1 if settings.alpha else 8) + 50 * rows * hidden
+    evaluation = 1e-6 + work / (90e9 if single else 45e9)
+    seconds = 6e-4 + 3 * work / 45e9 + rows * features * 3e-8
+    if side == hidden:  # the values that are kept, a block and its copy, and a summary for each fold and more
+        values = min(8 * rows * hidden, KEEP_BYTES) + 24 * min(rows, BLOCK_ROWS) * (hidden + outputs)
+        matrices = 8 * (6 + count_stretches(rows, hidden)) * hidden * (hidden + outputs)
+    else:
+        values, matrices = 8 * rows * hidden, 32 * rows**2
+    memory = 44 * rows * (features + outputs) + 40 * genes + (values + matrices) * (1 if settings.alpha else 3)
     if settings.method == "elm":
-        return Cost(seconds, memory)
+        return Cost(seconds, memory, int(count_stretches(rows, hidden) > 1))
     children = settings.offspring or settings.population
     genetic = settings.method == "classic" and not settings.search
     new = 1 - (1 - settings.crossover_rate / 2) * (1 - settings.mutation_rate) if genetic else 1
-    generation = 1e-4 + children * (new * evaluation + genes * 2e-9)
+    generation = 6e-5 + children * (new * evaluation + genes * 1e-9)
     seconds += settings.population * evaluation + settings.generations * generation
     return Cost(seconds, memory + 40 * (settings.population + children) * genes, settings.generations + 1)

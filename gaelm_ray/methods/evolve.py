@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gaelm_ray.evolution.genetic import Breeding
 from gaelm_ray.evolution.search import Search
 from gaelm_ray.methods.tasks import Evaluate, Generation, Request, Steps
+from gaelm_ray.settings.method import MethodSettings
 
 
 @dataclass(eq=False)
@@ -34,8 +36,18 @@ class Island:
             self.mean_loss = sum(finite) / len(finite)
 
 
-def evolve(islands: list[Island], request: Request) -> Steps[tuple[np.ndarray, int]]:
-    """Step the islands side by side. Returns the history, a row a generation, and the evaluations made."""
+Hook = Callable[[int, list[Island]], Steps[None]]
+
+
+def breeding_of(settings: MethodSettings) -> Breeding:
+    return Breeding(**{name: getattr(settings, name) for name in Breeding._fields})
+
+
+def evolve(islands: list[Island], request: Request, hook: Hook | None = None) -> Steps[tuple[np.ndarray, int]]:
+    """Step the islands side by side. Returns the history, a row a generation, and the evaluations made.
+
+    Between generations, `hook` gets the number of the last one and the islands that it improved. It may yield tasks.
+    """
     history: list[tuple[float, float]] = []
     evaluations = stalled = 0
     for generation in range(request.settings.generations + 1):
@@ -52,4 +64,7 @@ def evolve(islands: list[Island], request: Request) -> Steps[tuple[np.ndarray, i
             break
         if stalled == request.settings.patience:
             break
+        if hook and generation < request.settings.generations:
+            improved = [island for island, loss in zip(islands, before, strict=True) if island.best_loss < loss]
+            yield from hook(generation, improved)
     return np.array(history), evaluations

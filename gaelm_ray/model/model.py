@@ -12,7 +12,7 @@ from gaelm_ray.data.targets import ClassCoding, Coding
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.network import Network
 
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**18  # of the features that are encoded and scaled at a time
 
 
 def _empty() -> Any:
@@ -50,7 +50,7 @@ class Model:
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.zeros((len(inputs), len(self.networks[0].intercept)))
-        step = max(256, BLOCK_CELLS // max(max(network.weights.shape) for network in self.networks))
+        step = max(256, BLOCK_CELLS // len(self.encoder.source))
         for start in range(0, len(inputs), step):
             features = self.encoder.transform(inputs[start : start + step])
             for network in self.networks:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaelm_ray.data.scaling import Scaling
-from gaelm_ray.model.activations import ACTIVATIONS
+from gaelm_ray.model.layer import activate, layer_inputs, layer_of, respond
+
+TILE_NODES, TILE_CELLS = 256, 40_000  # the nodes' values are made and used in tiles that stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,23 +23,26 @@ class Network:
     intercept: np.ndarray  # outputs
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
-        return self._respond(self._sums(self.scaling.transform(features)))
+        inputs = layer_inputs(self.scaling.transform(features), np.float64)
+        outputs = np.tile(self.intercept, (len(features), 1)).astype(float, copy=False)
+        for nodes in _cut(max(len(self.biases), len(self.beta)), TILE_NODES):
+            layer = layer_of(self.weights[nodes], self.biases[nodes], np.float64)
+            for rows in _cut(len(features), TILE_CELLS // len(layer)):
+                outputs[rows] += respond(self.activation, layer, inputs[:, rows]).T @ self.beta[nodes]
+        return outputs
 
     def swaps(self, features: np.ndarray, others: np.ndarray, parts: list[slice]) -> Iterator[np.ndarray]:
-        """The outputs when each of `parts`, in turn, is taken from `others` in place of `features`."""
-        scaled = self.scaling.transform(features)
-        change, sums = self.scaling.transform(others) - scaled, self._sums(scaled)
+        """Rough outputs, less the intercept, when each of `parts` in turn is taken from `others` instead."""
+        scaled, swapped = (self.scaling.transform(rows) for rows in (features, others))
+        single = max(np.abs(scaled).max(), np.abs(swapped).max(), np.abs(self.beta).max()) < 1e3
+        dtype = np.float32 if single else np.float64
+        layer, beta = layer_of(self.weights, self.biases, dtype), self.beta.astype(dtype)
+        sums, change = layer @ layer_inputs(scaled, dtype), (swapped - scaled).T.astype(dtype)
         for part in parts:
-            yield self._respond(sums + np.dot(change[:, part], self.weights[:, part].T))
+            moved = np.dot(layer[:, part], change[part])
+            moved += sums
+            yield (activate(self.activation, moved).T @ beta).astype(float)
 
-    def _sums(self, scaled: np.ndarray) -> np.ndarray:
-        sums = scaled @ self.weights.T
-        sums += self.biases
-        return sums
 
-    def _respond(self, sums: np.ndarray) -> np.ndarray:
-        activation = ACTIVATIONS[self.activation]
-        if activation.inner != 1:
-            sums *= activation.inner
-        activation.core(sums)
-        return sums @ self.beta * activation.outer + self.intercept
+def _cut(count: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, count, step)]

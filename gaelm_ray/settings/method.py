@@ -130,11 +130,11 @@ ENSEMBLE = {
     "fitness": "loo",
 }
 METHODS = {
-    "elm": MethodEntry(1, NETWORK),
-    "classic": MethodEntry(1, (*NETWORK, *SEARCH, *GENETIC, "search")),
-    "ensemble": MethodEntry(1, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
-    "de": MethodEntry(1, (*NETWORK, *SEARCH)),
-    "pso": MethodEntry(1, (*NETWORK, *SEARCH)),
+    "elm": MethodEntry(2, NETWORK),
+    "classic": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC, "search")),
+    "ensemble": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
+    "de": MethodEntry(2, (*NETWORK, *SEARCH)),
+    "pso": MethodEntry(2, (*NETWORK, *SEARCH)),
     "forest": MethodEntry(1),
     "boosting": MethodEntry(1),
     "svm": MethodEntry(1),

@@ -1,27 +1,30 @@
 """What every search promises, driven by the loop that the methods use."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from gaelm_ray.evolution.differential import DifferentialEvolution
-from gaelm_ray.evolution.genetic import Genetic
+from gaelm_ray.evolution.genetic import Breeding, Genetic
 from gaelm_ray.evolution.swarm import ParticleSwarm
 from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.settings.method import MethodSettings
 
 LOWER, UPPER = np.array([-1.0, -1, 0, 2]), np.array([1.0, 1, 1, 5])
-pytestmark = pytest.mark.parametrize("kind", [Genetic, DifferentialEvolution, ParticleSwarm])
+GENETIC = partial(Genetic, breeding=Breeding(crossover_rate=0.4, mutation_rate=0.1))
+pytestmark = pytest.mark.parametrize("kind", [GENETIC, DifferentialEvolution, ParticleSwarm])
 
 
 def bowl(genomes):
     return np.square(genomes - [0.3, -0.5, 0.9, 3]).sum(axis=1)
 
 
-def drive(kind, loss, seed=0, monitor=None, **settings):
+def drive(kind, loss, seed=0, monitor=None, hook=None, **settings):
     rng = np.random.default_rng(seed)
     island = Island(kind(LOWER, UPPER, 21, rng), None, ())
-    steps = evolve([island], Request(MethodSettings(**settings), 0, rng, False, monitor))
+    steps = evolve([island], Request(MethodSettings(**settings), 0, rng, False, monitor), hook)
     told, asked = None, []
     try:
         while True:
@@ -60,3 +63,14 @@ def test_patience_ends_a_search_whose_loss_is_zero(kind):
 
 def test_a_monitor_can_stop_it(kind):
     assert len(drive(kind, bowl, monitor=lambda state: state.generation == 4)[1]) == 5
+
+
+def test_a_hook_hears_of_each_improvement_before_the_next_generation(kind):
+    heard = []
+
+    def hook(generation, improved):
+        heard.append((generation, bool(improved)))
+        yield from ()
+
+    best = drive(kind, bowl, hook=hook, generations=20)[1][:, 0]
+    assert heard == list(enumerate(np.diff(best[:-1], prepend=np.inf) < 0))

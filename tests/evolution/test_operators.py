@@ -2,13 +2,20 @@ import numpy as np
 import pytest
 
 from gaelm_ray.evolution import operators
-from gaelm_ray.evolution.genetic import Genetic
-from gaelm_ray.settings.method import MethodSettings
+from gaelm_ray.evolution.genetic import Breeding, Genetic
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+def crossed(name, rng):
+    """Pairs × 2 × genes, from a parent of zeros and a parent of ones."""
+    genomes, sources = np.array([[0.0] * 50, [1.0] * 50]), np.arange(400) % 2
+    mixes, children = operators.CROSSOVERS[name](200, 50, rng), genomes[sources]
+    operators.cross(mixes, np.arange(200), genomes, sources, children, np.full(50, -1.0), np.full(50, 1.1))
+    return children.reshape(200, 2, 50)
 
 
 @pytest.mark.parametrize(
@@ -29,25 +36,22 @@ def test_selection_has_its_stated_odds(selection, losses, shares, rng):
 
 @pytest.mark.parametrize(("name", "cuts"), [("one_point", (1, 1)), ("multi_point", (0, 4)), ("uniform", (10, 49))])
 def test_crossover_only_exchanges_genes(name, cuts, rng):
-    pairs = np.stack([np.zeros((200, 50)), np.ones((200, 50))], axis=1)
-    children = operators.cross(pairs, operators.CROSSOVERS[name](200, 50, rng))
+    children = crossed(name, rng)
     assert (children.sum(axis=1) == 1).all()
     changes = np.abs(np.diff(children[:, 0])).sum(axis=1)
     assert cuts[0] <= changes.min() and changes.max() <= cuts[1] and changes.max() > 0
 
 
-def test_blend_falls_near_its_parents(rng):
-    children = operators.cross(
-        np.stack([np.zeros((200, 50)), np.ones((200, 50))], axis=1), operators.blend(200, 50, rng)
-    )
-    assert -0.25 <= children.min() < -0.2 and 1.2 < children.max() <= 1.25
+def test_blend_falls_near_its_parents_and_within_the_bounds(rng):
+    children = crossed("blend", rng)
+    assert -0.25 <= children.min() < -0.2 and children.max() == 1.1
 
 
 @pytest.mark.parametrize(("genes", "changed"), [(5, 1), (280, 28)])
 def test_mutation_redraws_a_tenth_of_the_genes_within_their_bounds(genes, changed, rng):
     lower = np.arange(1.0, genes + 1)
-    settings = MethodSettings(crossover_rate=0, mutation_rate=1)
-    search = Genetic(lower, lower + 1, 3000, rng, settings, initial=np.zeros((3000, genes)))
+    breeding = Breeding(crossover_rate=0, mutation_rate=1)
+    search = Genetic(lower, lower + 1, 3000, rng, breeding, initial=np.zeros((3000, genes)))
     search.tell(np.ones(3000))
     mutants = search.ask()
     assert ((mutants != 0).sum(axis=1) == changed).all()
@@ -65,25 +69,26 @@ def test_roulette_survival_keeps_the_best_and_drops_failures_first(rng):
 @pytest.mark.parametrize("seed", range(24))
 def test_inherited_losses_are_the_true_ones_and_copies_are_not_asked_for(seed):
     rng = np.random.default_rng(seed)
-    settings = MethodSettings(
+    breeding = Breeding(
         selection=rng.choice(list(operators.SELECTIONS)),
         crossover=list(operators.CROSSOVERS)[seed % 4],
         survival=rng.choice(list(operators.SURVIVALS)),
         offspring=int(rng.integers(1, 15)),
         crossover_rate=0.7,
+        mutation_rate=0.1,
     )
-    search = Genetic(np.zeros(6), np.ones(6), 7, rng, settings)
+    search = Genetic(np.zeros(6), np.ones(6), 7, rng, breeding)
     search.tell(search.ask().sum(axis=1))
     for _ in range(30):
         asked = search.ask()
-        assert len(asked) <= settings.offspring
+        assert len(asked) <= breeding.offspring
         search.tell(asked.sum(axis=1))
         np.testing.assert_array_equal(search.losses, search.genomes.sum(axis=1))
         assert len(search.genomes) == 7
 
 
 def test_crossing_equal_parents_asks_for_nothing(rng):
-    settings = MethodSettings(crossover_rate=1, mutation_rate=0)
-    search = Genetic(np.zeros(6), np.ones(6), 8, rng, settings, initial=np.full((8, 6), 0.5))
+    breeding = Breeding(crossover_rate=1, mutation_rate=0)
+    search = Genetic(np.zeros(6), np.ones(6), 8, rng, breeding, initial=np.full((8, 6), 0.5))
     search.tell(search.ask().sum(axis=1))
     assert len(search.ask()) == 0

@@ -6,14 +6,17 @@ from samples import make_dataset, training_of
 from scipy.optimize import minimize
 from scipy.stats import spearmanr
 
-from gaelm_ray.methods.ensemble import plan, ridge, sample
+from gaelm_ray.methods.ensemble import plan
 from gaelm_ray.methods.ensemble.genes import Layout
-from gaelm_ray.methods.ensemble.members import widen
-from gaelm_ray.methods.ensemble.nodes import respond
-from gaelm_ray.methods.ensemble.objectives import Habitat, objective
-from gaelm_ray.methods.ensemble.sample import Sample
+from gaelm_ray.methods.ensemble.kinds import objective
+from gaelm_ray.methods.ensemble.members import Draft, fit_member
+from gaelm_ray.methods.ensemble.rough import Rough, rough_scales
+from gaelm_ray.methods.ensemble.sample import ScoredSample
+from gaelm_ray.methods.ensemble.smooth import Smooth
 from gaelm_ray.methods.ensemble.stacking import shares_of
 from gaelm_ray.methods.ensemble.views import fit_views
+from gaelm_ray.methods.tasks import Shape
+from gaelm_ray.model.layer import respond
 from gaelm_ray.settings.method import method_settings
 
 ROWS, INPUTS = 40, 3
@@ -22,8 +25,6 @@ WEIGHTS = np.random.default_rng(1).uniform(0.2, 3, ROWS)
 KINDS = {
     "plain": {},
     "weighted": {"weights": WEIGHTS},
-    "grouped": {"groups": np.arange(ROWS) // 4, "weights": WEIGHTS},
-    "ordered": {"ordered": True},
 }
 
 
@@ -31,55 +32,12 @@ def table(**extras):
     return training_of(make_dataset(ROWS, INPUTS, targets=2, **extras))
 
 
-def refit(hidden, targets, roots, rows, penalty):
-    """Outputs on every row, from a ridge with a free intercept that saw only `rows`."""
-    design = np.c_[hidden.T, np.ones(hidden.shape[1])]
-    prior = np.sqrt(penalty) * np.eye(len(hidden), len(hidden) + 1)
-    left = np.vstack([(design * roots[:, None])[rows], prior])
-    right = np.vstack([(targets * roots).T[rows], np.zeros((len(hidden), len(targets)))])
-    return (design @ np.linalg.lstsq(left, right)[0]).T
-
-
 def island(training, activation="tanh", rough=False):
-    """An island's habitat and objective, and a genome in which no gene is at its start."""
-    habitat = Habitat(activation, Layout(INPUTS, rough), ROWS, 12, seed=0)
-    judge = objective(training, SETTINGS, habitat)
+    """An island's kind and objective, and a genome in which no gene is at its start."""
+    kind = Rough(Layout(INPUTS), ROWS, 0) if rough else Smooth(Layout(INPUTS), ROWS, 0, activation, 12)
+    judge = objective(training, SETTINGS, kind)
     genome = judge.genes.start + np.random.default_rng(2).uniform(0.1, 0.4, len(judge.genes.start))
-    return habitat, judge, genome
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("nodes", [8, 90])
-@pytest.mark.parametrize("kind", KINDS)
-def test_left_out_outputs_equal_refits_without_the_row_its_group_or_its_future(kind, nodes, dtype, monkeypatch):
-    monkeypatch.setattr(ridge, "BLOCK_ROWS", 3)
-    rows = Sample(table(**KINDS[kind]), ROWS, "loo", "auto")
-    hidden = np.random.default_rng(0).normal(1, size=(nodes, ROWS)).astype(np.float32)
-    solver = ridge.ridge_for(lambda index: hidden[:, index], nodes, rows, dtype)
-    assert isinstance(solver, ridge.Dual) == (nodes > ROWS and kind in ("plain", "weighted"))
-    solution, everything = solver.solve(0.1), np.arange(ROWS)
-    problem = hidden, rows.targets(everything), rows.roots
-    for place, scored in enumerate(rows.scored):
-        seen = everything != scored
-        if not rows.scheme.leave_one_out:
-            [fold] = [fold for fold in rows.scheme.folds if scored in rows.scheme.segments[fold.scored[0]]]
-            seen = np.concatenate([rows.scheme.segments[segment] for segment in fold.fit])
-            assert seen.max() < scored if kind == "ordered" else scored // 4 not in seen // 4
-        expected = refit(*problem, seen, 0.1 * solver.energy)[:, scored]
-        np.testing.assert_allclose(solution.left_out[:, place], expected, atol=1e-3)
-    fitted = solution.beta @ hidden + solution.intercept[:, None]
-    np.testing.assert_allclose(fitted, refit(*problem, everything, 0.1 * solver.energy), atol=1e-3)
-
-
-def test_a_tall_table_is_fitted_on_every_row_though_few_are_scored(monkeypatch):
-    monkeypatch.setattr(sample, "SCORED_ROWS", 10)
-    rows = Sample(table(weights=WEIGHTS), ROWS, "loo", "auto")
-    hidden = np.random.default_rng(0).normal(size=(6, ROWS))
-    solver = ridge.Primal(lambda index: hidden[:, index], rows, np.float64)
-    problem = hidden, rows.targets(np.arange(ROWS)), rows.roots
-    expected = [refit(*problem, np.arange(ROWS) != row, solver.energy)[:, row] for row in rows.scored]
-    assert len(expected) == 10
-    np.testing.assert_allclose(solver.solve(1.0).left_out.T, expected, atol=1e-9)
+    return kind, judge, genome
 
 
 def slow_evidence(judge, genome):
@@ -87,20 +45,20 @@ def slow_evidence(judge, genome):
     roots, genes = judge.sample.roots, judge.genes
     contrasts = np.linalg.svd(roots[None])[2][1:] * roots
     if hasattr(judge, "nodes"):
-        hidden = respond(judge.activation, *judge.nodes.layer(genes, genome), judge.inputs(genome).astype(float))
+        hidden = respond(judge.activation, judge.layer(genome, float), judge.inputs(genome))
         kernel = contrasts @ hidden.T @ hidden @ contrasts.T
         scale = kernel.trace() / ROWS
     else:
         rotation = np.eye(INPUTS) + genome[genes.at["rotation"]].reshape(INPUTS, INPUTS)
-        points, ranks = (judge.inputs(genome) * genes.scales(genome)) @ rotation.T, judge.rows.ranked
+        points, ranks = (judge.inputs(genome)[:-1].T * genes.scales(genome)) @ rotation.T, judge.rows.ranked[:-1].T
         smooth = np.exp(-np.square(points[:, None] - points).sum(axis=2) / 2)
-        rough = np.exp(-np.abs(ranks[:, None] - ranks) @ genes.rough_scales(genome))
+        rough = np.exp(-np.abs(ranks[:, None] - ranks) @ rough_scales(genes, genome))
         share = genes.factor(genome, "rough_share")
         kernel, scale = contrasts @ (smooth + share * rough) @ contrasts.T, 1 + share
     kernel += genes.factor(genome, "alpha") * scale * np.eye(ROWS - 1)
-    targets = contrasts @ judge.sample.targets(np.arange(ROWS)).T
+    targets = contrasts @ judge.sample.targets.T
     misfit = np.vdot(targets, np.linalg.solve(kernel, targets))
-    return (ROWS - 1) / 2 * np.log(misfit) + np.linalg.slogdet(kernel)[1] / 2 + genes.penalty(genome)[0]
+    return (ROWS - 1) / 2 * np.log(misfit) + np.linalg.slogdet(kernel)[1] / 2 + genes.penalties(genome[None])[0]
 
 
 @pytest.mark.parametrize("kind", ["plain", "weighted"])
@@ -116,11 +74,11 @@ def test_the_slope_is_that_of_the_evidence(activation, rough, kind):
 
 def test_the_rough_island_judges_what_a_very_wide_member_does():
     training = table()
-    habitat, judge, genome = island(training, "sine", rough=True)
+    kind, judge, genome = island(training, "sine", rough=True)
     nodes, genes = 200_000, judge.genes
     # Each layer's sines have a mean square of a half, and a quarter of the nodes are smooth.
     alpha = genes.factor(genome, "alpha") * (1 + genes.factor(genome, "rough_share")) * nodes / 8
-    member = widen(training, method_settings("ensemble", {"alpha": alpha}), habitat, genome, nodes, ROWS)
+    member = fit_member(training, method_settings("ensemble", {"alpha": alpha}), Draft(kind, genome, nodes, ROWS, 1))
     np.testing.assert_allclose(member.left_out, judge.left_out(genome), atol=0.05)
 
 
@@ -134,10 +92,10 @@ def test_a_loss_does_not_depend_on_its_shard(rough):
 @pytest.mark.parametrize(("activation", "rough"), [("sigmoid", False), ("relu", False), ("sine", True)])
 def test_a_members_networks_are_the_ridge_fit_of_their_own_nodes(activation, rough):
     training = table()
-    habitat, _, genome = island(training, activation, rough)
-    member = widen(training, method_settings("ensemble", {"alpha": 1e-3}), habitat, genome, 400, ROWS)
+    kind, _, genome = island(training, activation, rough)
+    member = fit_member(training, method_settings("ensemble", {"alpha": 1e-3}), Draft(kind, genome, 400, ROWS, 1e-5))
     outputs = sum(network.outputs(training.features) for network in member.networks)
-    wanted = Sample(training, ROWS, "loo", "auto").wanted.T
+    wanted = ScoredSample(training, ROWS, "loo", "auto").wanted.T
     assert sum(len(network.biases) for network in member.networks) == 400
     assert np.abs(outputs - wanted).mean() < 0.3 * np.abs(member.left_out.T - wanted).mean()
     np.testing.assert_allclose(outputs.mean(axis=0), wanted.mean(axis=0), atol=1e-3)
@@ -167,7 +125,10 @@ def test_both_views_keep_an_inputs_order_and_tame_its_tail():
 
 
 def test_width_grows_with_the_rows_until_the_budget_holds_it():
-    widths = [plan.width(rows, 20, rough=False) for rows in (8, 50, 1000, 10_000, 30_000)]
+    widths = [
+        Smooth(Layout(20), rows, 0, "tanh", 160).widest(Shape(rows, 20, 1), True)
+        for rows in (8, 50, 1000, 10_000, 30_000)
+    ]
     assert widths == sorted(set(widths))
     assert plan.affordable(1000, widths) == widths
     assert 10**6 * sum(nodes**2 for nodes in plan.affordable(10**6, [2000, 2000])) <= plan.FINAL_WORK

@@ -1,5 +1,6 @@
 """The fast evaluator against one-genome solves written straight from the definitions."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -8,8 +9,9 @@ from samples import make_dataset, training_of
 from scipy.special import expit
 
 from gaelm_ray.methods import classic
+from gaelm_ray.methods.tasks import Shape
 from gaelm_ray.settings.method import method_settings
-from gaelm_ray.training import evaluator
+from gaelm_ray.training import evaluator, ridge
 from gaelm_ray.training.validation import scheme_for
 
 PLAIN = {
@@ -53,17 +55,19 @@ def slow_loss(dataset, settings, genome):
     return np.average(errors, weights=shares)
 
 
-def fast_losses(dataset, hidden, count=4, **values):
+def fast_losses(dataset, hidden, count=4, exact=True, **values):
     settings, training = method_settings("classic", values), training_of(dataset)
     lower, upper = classic.gene_bounds(training, hidden)
     genomes = np.random.default_rng(1).uniform(lower, upper, (count, len(lower)))
-    return settings, genomes, classic.objective(training, settings, hidden)
+    return settings, genomes, classic.objective(training, settings, hidden, exact)
 
 
 def assert_agrees(dataset, hidden=10, tolerance=1e-6, **values):
     settings, genomes, evaluate = fast_losses(dataset, hidden, **values)
     expected = [slow_loss(dataset, settings, genome) for genome in genomes]
     np.testing.assert_allclose(evaluate(genomes), expected, rtol=tolerance, atol=1e-12)
+    in_a_search = fast_losses(dataset, hidden, exact=False, **values)[2]
+    np.testing.assert_allclose(in_a_search(genomes), expected, rtol=2e-3, atol=1e-12)
 
 
 def awkward(kind):
@@ -104,20 +108,76 @@ def test_group_and_forward_validation_match_real_refits(extras):
     assert_agrees(make_dataset(**extras), fitness="loo")
 
 
+@pytest.mark.parametrize("alpha", [1e-4, 0])
+@pytest.mark.parametrize("fitness", ["holdout", "loo"])
+@pytest.mark.parametrize("extras", [{}, {"weights": np.arange(1, 31) / 9}, {"groups": np.arange(30) % 7}])
+def test_a_layer_wider_than_the_table_is_tall_matches_a_plain_solve(extras, fitness, alpha):
+    assert_agrees(make_dataset(30, targets=2, **extras), 70, count=2, fitness=fitness, alpha=alpha)
+
+
+@pytest.mark.parametrize("alpha", [1e-4, 0])
+def test_twenty_thousand_nodes_on_few_rows_need_little_memory(alpha):
+    dataset, settings = make_dataset(140), method_settings("elm", {"alpha": alpha})
+    genome = np.random.default_rng(0).uniform(-1, 1, 20_000 * 5)
+    tracemalloc.start()
+    fit = classic.decode(training_of(dataset), settings, genome, True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.loss < 0.02 and peak < 2 * classic.cost(settings, 20_000, Shape(140, 4, 1)).memory < 3e8
+
+
+HARD_TABLES = {
+    "two inputs": lambda X: X[:, :2],
+    "nearly equal inputs": lambda X: X[:, :1] + 1e-3 * X,
+    "one wild row": lambda X: np.where(np.arange(len(X))[:, None] == 5, 1e4, X),
+    "large values": lambda X: 2000 + X,
+    "huge values": lambda X: 1e9 + X * [1, 1e3, 1e6, 1e40],
+    "sorted rows": lambda X: np.sort(X, axis=0),
+}
+
+
+@pytest.mark.parametrize("activation", PLAIN)
+@pytest.mark.parametrize("kind", HARD_TABLES)
+def test_float32_is_used_only_where_it_keeps_the_loss(kind, activation):
+    rng = np.random.default_rng(len(kind))
+    for rows, hidden in [(40, 30), (300, 100), (2000, 30)]:
+        dataset = make_dataset(rows)
+        inputs = HARD_TABLES[kind](dataset.inputs)
+        dataset = replace(dataset, inputs=inputs, columns=dataset.columns[: inputs.shape[1]])
+        values = {
+            "activation": activation,
+            "fitness": rng.choice(["train", "holdout", "loo"]),
+            "alpha": rng.choice([1e-2, 1e-4, 1e-7]),
+            "scale": "none" if "values" in kind else "minmax",
+        }
+        _, genomes, exact = fast_losses(dataset, hidden, **values)
+        np.testing.assert_allclose(
+            fast_losses(dataset, hidden, exact=False, **values)[2](genomes), exact(genomes), 3e-3
+        )
+
+
+def test_an_ordinary_table_is_searched_in_float32():
+    _, genomes, exact = fast_losses(make_dataset(200, 8), 20)
+    errors = np.abs(fast_losses(make_dataset(200, 8), 20, exact=False)[2](genomes) / exact(genomes) - 1)
+    assert 1e-10 < errors.max() < 1e-5
+
+
 @pytest.mark.parametrize("keep", [0, 10**9])
 @pytest.mark.parametrize(("fitness", "alpha"), [("train", 1e-4), ("holdout", 0), ("loo", 1e-4), ("loo", 0)])
 def test_row_blocks_give_the_losses_of_one_block(monkeypatch, keep, fitness, alpha):
     dataset = make_dataset(rows=1300)
     _, genomes, whole = fast_losses(dataset, 8, fitness=fitness, alpha=alpha)
-    monkeypatch.setattr(evaluator, "BLOCK_BYTES", 1)
-    monkeypatch.setattr(evaluator, "KEEP_BYTES", keep)
+    monkeypatch.setattr(ridge, "BLOCK_BYTES", 1)
+    monkeypatch.setattr(ridge, "KEEP_BYTES", keep)
     monkeypatch.setattr(evaluator, "SCRATCH_BYTES", keep)
     _, _, blocked = fast_losses(dataset, 8, fitness=fitness, alpha=alpha)
     np.testing.assert_allclose(blocked(genomes), whole(genomes), rtol=1e-8)
 
 
-@pytest.mark.parametrize(("rows", "hidden", "fitness"), [(100_000, 5, "train"), (3000, 30, "holdout")])
-def test_blocks_on_both_sides_of_the_small_product_add_up(rows, hidden, fitness):
+@pytest.mark.parametrize(
+    ("rows", "hidden", "fitness"), [(100_000, 5, "train"), (3000, 70, "holdout"), (2500, 310, "train")]
+)
+def test_tall_tables_add_up_on_both_sides_of_each_compiled_loop(rows, hidden, fitness):
     assert_agrees(make_dataset(rows, 2, groups=np.arange(rows) // 9), hidden, fitness=fitness, count=2)
 
 
@@ -128,7 +188,7 @@ def test_groups_of_very_different_sizes_add_up():
 @pytest.mark.parametrize("seed", range(40))
 def test_a_loss_has_the_same_bits_in_any_shard(seed):
     rng = np.random.default_rng(seed)
-    rows, inputs, hidden, targets = rng.integers([5, 1, 1, 1], [400, 20, 45, 3])
+    rows, inputs, hidden, targets = rng.integers([5, 1, 1, 1], [400, 20, 90, 3])
     dataset = make_dataset(rows, inputs, rng.choice([0, 3]), targets, seed)
     dataset = replace(dataset, weights=rng.uniform(1, 2, rows) if seed % 2 else None)
     values = {
@@ -137,15 +197,16 @@ def test_a_loss_has_the_same_bits_in_any_shard(seed):
         "alpha": rng.choice([1e-4, 1e-4, 1e-12, 0]),
         "loss": "mse",
     }
-    _, genomes, evaluate = fast_losses(dataset, hidden, count=11, **values)
+    _, genomes, evaluate = fast_losses(dataset, hidden, count=11, exact=seed % 5 == 0, **values)
     for parts in (2, 3, 11):
         pieces = [evaluate(shard) for shard in np.array_split(genomes, parts)]
         np.testing.assert_array_equal(np.concatenate(pieces), evaluate(genomes))
 
 
-def test_a_genome_that_will_not_factor_is_solved_alone():
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_genome_that_will_not_factor_is_solved_alone(exact):
     dataset = make_dataset()
-    settings, genomes, evaluate = fast_losses(dataset, 6, alpha=1e-30)
+    settings, genomes, evaluate = fast_losses(dataset, 6, exact=exact, alpha=1e-30)
     before = evaluate(genomes)
     genomes[1] = np.tile(genomes[1, :5], 6)  # six equal nodes
     genomes[2, 0] = np.nan

@@ -6,102 +6,95 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaelm_ray.data.scaling import Scaling
-from gaelm_ray.methods.ensemble.genes import Genes
-from gaelm_ray.methods.ensemble.nodes import Nodes, respond, rough_layer
-from gaelm_ray.methods.ensemble.objectives import Habitat
-from gaelm_ray.methods.ensemble.ridge import Solution, precision, ridge_for
-from gaelm_ray.methods.ensemble.sample import Sample
-from gaelm_ray.methods.ensemble.views import Views, fit_views
+from gaelm_ray.methods.ensemble.judging import LEAST_ENERGY, SOLVER, precision
+from gaelm_ray.methods.ensemble.kinds import Kind, Layer
+from gaelm_ray.methods.ensemble.sample import ScoredSample
+from gaelm_ray.methods.ensemble.views import fit_views
+from gaelm_ray.methods.sharing import Pass, share_passes
+from gaelm_ray.methods.tasks import Call, Steps
 from gaelm_ray.methods.workspace import Training
-from gaelm_ray.model.activations import ACTIVATIONS
+from gaelm_ray.model.layer import layer_inputs, layer_of, respond
 from gaelm_ray.model.network import Network
 from gaelm_ray.settings.method import MethodSettings
+from gaelm_ray.training.ridge import Hidden, ridge_for
 
-ROUGH_NODES = 0.75  # of a rough island's member
-NARROW_ALPHA = 0.15  # a wide layer wants less ridge than the narrow one that was searched
-ROUGH_NOISE = 0.007  # a finite rough layer blurs its limit, which wants more
 LEAST_ALPHA = 1e-8
 ALPHA_STEP = 5.0
 ALPHA_TRIES = 4
 WORTH_A_STEP = 0.005
-DOUBLE_WORK = 2e10  # rows × nodes², past which a Gram matrix is formed in float32 at any α
+DOUBLE_WORK = 2e10  # rows × nodes², past which the nodes' values are float32 at any α
+
+
+class Draft(NamedTuple):
+    """A member to be fitted: `nodes` new nodes under `genome`, on `rows` rows, from the ridge `alpha`."""
+
+    kind: Kind
+    genome: np.ndarray
+    nodes: int
+    rows: int
+    alpha: float
 
 
 class Member(NamedTuple):
     networks: tuple[Network, ...]
     left_out: np.ndarray  # outputs × scored rows
+    alpha: float = np.nan
 
 
-class Layer(NamedTuple):
-    """`gain` multiplies the nodes before the ridge, and so sets the layer's share of the fit."""
-
-    scaling: Scaling
-    weights: np.ndarray
-    biases: np.ndarray
-    gain: float = 1.0
+def final_sample(training: Training, settings: MethodSettings, rows: int) -> ScoredSample:
+    return ScoredSample(training, rows, "loo", settings.loss)
 
 
-def final_sample(training: Training, settings: MethodSettings, rows: int) -> Sample:
-    return Sample(training, rows, "loo", settings.loss)
+def fit_members(settings: MethodSettings, drafts: list[Draft]) -> Steps[list[Member]]:
+    passes = [Pass(_hidden, (settings, draft), SOLVER, draft.rows, draft.nodes) for draft in drafts]
+    summaries = yield from share_passes(passes)
+    return (yield [Call(fit_member, (settings, *each)) for each in zip(drafts, summaries, strict=True)])
 
 
-def widen(
-    training: Training, settings: MethodSettings, habitat: Habitat, genome: np.ndarray, nodes: int, rows: int
+@np.errstate(all="ignore")
+def fit_member(
+    training: Training, settings: MethodSettings, draft: Draft, summaries: dict[int, np.ndarray] | None = None
 ) -> Member:
-    """Draws `nodes` new nodes under `genome`, and fits them to `rows` rows at the best α."""
-    sample, genes = training.derive(final_sample, settings, rows), Genes(habitat.layout)
-    layers = _layers(training.derive(fit_views, settings.scale), habitat, genes, genome, nodes)
-    outer = ACTIVATIONS[habitat.activation].outer
-
-    def hidden(index: np.ndarray) -> np.ndarray:
-        features, parts = training.features[sample.rows[index]], []
-        for scaling, weights, biases, gain in layers:
-            parts.append(respond(habitat.activation, weights, biases, scaling.transform(features).astype(np.float32)))
-            if gain != 1:
-                parts[-1] *= gain
-        return np.vstack(parts) if len(parts) > 1 else parts[0]
-
-    alpha = genes.factor(genome, "alpha") * NARROW_ALPHA
-    if habitat.layout.rough:
-        share = genes.factor(genome, "rough_share")
-        alpha = genes.factor(genome, "alpha") + ROUGH_NOISE * len(sample) / nodes * share / (1 + share)
-    dtype = np.float32 if len(sample) * nodes**2 > DOUBLE_WORK else precision(alpha)
-    with np.errstate(all="ignore"):
-        ridge = ridge_for(hidden, nodes, sample, dtype)
-        solve = cache(ridge.solve)
-        if settings.alpha is not None:
-            alpha = max(settings.alpha / (outer**2 * ridge.energy), LEAST_ALPHA)
-        alpha = _least_sound(solve, max(alpha, LEAST_ALPHA))
-        if settings.alpha is None:
-            alpha = _walk(lambda value: sample.loss(solve(value).left_out), alpha)
-        solution = solve(alpha)
-    betas = np.split(solution.beta.T, np.cumsum([len(layer.biases) for layer in layers[:-1]], dtype=int))
-    intercept = solution.intercept / len(layers)
-    networks = tuple(
-        Network(scaling, habitat.activation, weights, biases, beta * (gain / outer), intercept)
-        for (scaling, weights, biases, gain), beta in zip(layers, betas, strict=True)
-    )
-    return Member(networks, solution.left_out)
-
-
-def _layers(views: Views, habitat: Habitat, genes: Genes, genome: np.ndarray, nodes: int) -> list[Layer]:
-    rng = np.random.default_rng([habitat.seed, 1])
-    rough = int(ROUGH_NODES * nodes) if habitat.layout.rough else 0
-    smooth = Nodes.draw(nodes - rough, genes.features, habitat.activation, rng)
-    layers = [Layer(views.blend(genome[genes.at["ranks"]]), *smooth.layer(genes, genome))]
-    if rough:
-        gain = (genes.factor(genome, "rough_share") * (nodes - rough) / rough) ** 0.5
-        weights, biases = rough_layer(rough, genes, genome, rng)
-        layers.append(Layer(views.blend(1), weights, biases, gain))
-    return layers
-
-
-def _least_sound(solve: Callable[[float], Solution], alpha: float) -> float:
-    """`alpha`, or the first larger step at which the solve can be trusted."""
-    while not np.isfinite(solve(alpha).left_out).all() and alpha < 1e4:
+    """At the α that is best on left-out rows, unless the settings give one."""
+    hidden, sample = _hidden(training, settings, draft)
+    ridge = ridge_for(hidden, sample, SOLVER, summaries)
+    energy = max(ridge.energy[0], LEAST_ENERGY)
+    left_out = cache(lambda alpha: ridge.outputs(alpha * energy)[0])
+    alpha = max(draft.alpha if settings.alpha is None else settings.alpha / energy, LEAST_ALPHA)
+    while not np.isfinite(left_out(alpha)).all() and alpha < 1e4:  # the solve cannot be trusted
         alpha *= ALPHA_STEP**2
-    return alpha
+    if settings.alpha is None:
+        alpha = _walk(lambda value: sample.loss(left_out(value)), alpha)
+    [beta], [intercept] = ridge.readout(alpha * energy)
+    layers = _layers(training, settings, draft)
+    betas = np.split(beta.T, np.cumsum([len(layer.biases) for layer in layers[:-1]], dtype=int))
+    networks = tuple(
+        Network(scaling, activation, weights, biases, part * gain, intercept / len(layers))
+        for (scaling, activation, weights, biases, gain), part in zip(layers, betas, strict=True)
+    )
+    return Member(networks, left_out(alpha), alpha)
+
+
+def _layers(training: Training, settings: MethodSettings, draft: Draft) -> list[Layer]:
+    return draft.kind.layers(training.derive(fit_views, settings.scale), draft.genome, draft.nodes)
+
+
+def _hidden(training: Training, settings: MethodSettings, draft: Draft) -> tuple[Hidden, ScoredSample]:
+    sample, layers = training.derive(final_sample, settings, draft.rows), _layers(training, settings, draft)
+    dtype = np.dtype(np.float32) if draft.rows * draft.nodes**2 > DOUBLE_WORK else precision(draft.alpha)
+    matrices = [layer_of(layer.weights, layer.biases, dtype) for layer in layers]
+
+    def values(rows: slice) -> np.ndarray:
+        features = training.features[sample.rows[rows]]
+        block, start = np.empty((1, draft.nodes, len(features)), dtype), 0
+        for layer, matrix in zip(layers, matrices, strict=True):
+            part, start = block[0, start : start + len(matrix)], start + len(matrix)
+            respond(layer.activation, matrix, layer_inputs(layer.scaling.transform(features), dtype), part)
+            if layer.gain != 1:
+                part *= layer.gain
+        return block
+
+    return Hidden(values, draft.nodes, dtype), sample
 
 
 def _walk(loss: Callable[[float], float], alpha: float) -> float:

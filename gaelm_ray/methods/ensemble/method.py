@@ -1,6 +1,7 @@
 """One run of `ensemble`, from the islands to the model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,56 +10,55 @@ from gaelm_ray.evolution.genetic import Genetic
 from gaelm_ray.limits import MAX_GENES
 from gaelm_ray.methods.completion import complete
 from gaelm_ray.methods.ensemble import plan
-from gaelm_ray.methods.ensemble.genes import Genes
-from gaelm_ray.methods.ensemble.members import Member, final_sample, widen
-from gaelm_ray.methods.ensemble.objectives import Habitat, objective
-from gaelm_ray.methods.ensemble.plan import Recipe
+from gaelm_ray.methods.ensemble.kinds import Kind, objective
+from gaelm_ray.methods.ensemble.members import Draft, Member, final_sample, fit_members
+from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.ensemble.screening import FEWEST_SCREENED, screen
+from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES
 from gaelm_ray.methods.ensemble.stacking import stack
-from gaelm_ray.methods.ensemble.steering import Steering, evolve_steered
-from gaelm_ray.methods.evolve import Island, evolve
-from gaelm_ray.methods.tasks import Call, Fit, Request, Shape, Steps, call
+from gaelm_ray.methods.ensemble.steering import Steering, steer
+from gaelm_ray.methods.evolve import Island, breeding_of, evolve
+from gaelm_ray.methods.tasks import Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
 
-WHOLE = Recipe()
+WHOLE = Parts()
 TALL_MEMBERS = 2
 
-Winner = tuple[Habitat, np.ndarray]
+Winner = tuple[Kind, np.ndarray]
 
 
-def fit(request: Request, recipe: Recipe = WHOLE) -> Steps[Fit]:
+def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
     settings, rng = request.settings, request.rng
     shape, independent = yield from call(survey)
-    habitats = plan.habitats(recipe, settings, request.hidden, shape, independent, rng)
-    steerings = [Steering(Genes(habitat.layout)) for habitat in habitats]
-    scales = (yield from call(screen, settings, habitats[0].rows)) if shape.features >= FEWEST_SCREENED else None
-    islands = []
-    for habitat, steering in zip(habitats, steerings, strict=True):
-        genes = steering.genes
+    kinds = plan.kinds_for(parts, settings, request.hidden, shape, independent, rng)
+    scales = (yield from call(screen, settings, kinds[0].rows)) if shape.features >= FEWEST_SCREENED else None
+    steerings: dict[Island, Steering] = {}
+    for kind in kinds:
+        genes = kind.genes()
         if (total := max(settings.population, settings.offspring or 0) * len(genes.start)) > MAX_GENES:
             raise InputError(
                 f"an island would hold {total:,} genes, over the limit of {MAX_GENES:,}: lower population or offspring"
             )
-        first = genes.first_population(settings.population, rng, scales)
-        search = Genetic(genes.lower, genes.upper, len(first), rng, settings, steering, first)
-        islands.append(Island(search, objective, (settings, habitat)))
-    steps = evolve_steered(islands, steerings, request) if recipe.steering else evolve(islands, request)
-    history, evaluations = yield from steps
+        first, steering = genes.first_population(settings.population, rng, scales), Steering(genes)
+        search = Genetic(genes.lower, genes.upper, len(first), rng, breeding_of(settings), steering, first)
+        steerings[Island(search, objective, (settings, kind))] = steering
+    islands, hook = list(steerings), partial(steer, steerings, settings.generations) if parts.steering else None
+    history, evaluations = yield from evolve(islands, request, hook)
     if history[-1, 0] == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
 
-    winners = [(habitat, island.best) for habitat, island in zip(habitats, islands, strict=True)]
-    fixed = request.hidden if recipe.widening else plan.SEARCH_NODES
-    widths = [fixed or plan.width(shape.rows, shape.features, h.layout.rough, independent) for h in habitats]
+    winners = [(kind, island.best) for kind, island in zip(kinds, islands, strict=True)]
+    fixed = request.hidden if parts.widening else SEARCH_NODES
+    widths = [fixed or kind.widest(shape, independent) for kind in kinds]
     if not fixed and plan.affordable(shape.rows, widths) != widths:
         # Too tall for every member: a pilot on fewer rows finds those that are worth the time.
         _, shares = yield from _stacked(settings, winners, [plan.PILOT_NODES] * len(winners), plan.PILOT_ROWS)
         best = [k for k in np.argsort(-shares, kind="stable")[:TALL_MEMBERS] if shares[k]]
         winners, widths = [winners[k] for k in best], plan.affordable(shape.rows, [widths[k] for k in best])
     members, shares = yield from _stacked(settings, winners, widths, shape.rows)
-    if not recipe.stacking:
+    if not parts.stacking:
         shares = np.full(len(members), 1 / len(members))
     model, validation = yield from call(assemble, settings, _merge(members, shares), request.complete)
     return Fit(model, history[-1, 0], validation, evaluations, history)
@@ -75,7 +75,11 @@ def survey(training: Training) -> tuple[Shape, bool]:
 def _stacked(
     settings: MethodSettings, winners: list[Winner], widths: list[int], rows: int
 ) -> Steps[tuple[list[Member], np.ndarray]]:
-    members = yield [Call(widen, (settings, *w, nodes, rows)) for w, nodes in zip(winners, widths, strict=True)]
+    drafts = [
+        Draft(kind, genome, nodes, rows, kind.first_alpha(genome, rows, nodes))
+        for (kind, genome), nodes in zip(winners, widths, strict=True)
+    ]
+    members = yield from fit_members(settings, drafts)
     return members, (yield from call(stack, settings, rows, [member.left_out for member in members]))
 
 
@@ -94,5 +98,5 @@ def assemble(training: Training, settings: MethodSettings, whole: Member, comple
     sample = training.derive(final_sample, settings, len(training.dataset))
     model = Model(training.encoder, sample.coding, whole.networks)
     if completed:
-        model = complete(model, training, sample.scored, whole.left_out.T)
+        model = complete(model, training, sample.rows[sample.scored], whole.left_out.T)
     return model, sample.loss(whole.left_out)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gaelm_ray.methods.ensemble.objectives import Rows
-from gaelm_ray.methods.ensemble.ridge import centre
+from gaelm_ray.methods.ensemble.judging import SearchRows
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.method import MethodSettings
 
@@ -13,11 +12,10 @@ STANDING_OUT = 10.0  # those that pass share this many times the variance of all
 
 def screen(training: Training, settings: MethodSettings, limit: int) -> np.ndarray:
     """Log-scales that favour the inputs whose ranks follow a target more closely than chance would give."""
-    rows = training.derive(Rows, settings, limit)
+    rows = training.derive(SearchRows, settings, limit)
     sample = rows.sample
-    inputs, targets = rows.ranked.T.astype(float), sample.targets(np.arange(len(sample)))
+    inputs, targets = sample.centred(rows.ranked[:-1].astype(float)), sample.centred(sample.targets)
     for values in (inputs, targets):
-        centre(values, sample.roots)
         values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-30
     squares = len(sample) * np.square(inputs @ targets.T)  # chi-squared, where an input is unrelated
     excess = np.sqrt(np.maximum(squares.max(axis=1) - 2 * np.log(squares.size), 0))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gaelm_ray.methods.ensemble.genes import Genes
-from gaelm_ray.methods.ensemble.objectives import slope
-from gaelm_ray.methods.evolve import Island, evolve
-from gaelm_ray.methods.tasks import Call, Evaluate, Request, Steps
+from gaelm_ray.methods.ensemble.kinds import slope
+from gaelm_ray.methods.evolve import Island
+from gaelm_ray.methods.tasks import Call, Steps
 
 STRIDE = 0.45  # of a gene's usual step
 STRIDE_SPREAD = 0.6  # of its logarithm, from child to child
@@ -43,23 +43,11 @@ class Steering:
         return children.clip(lower, upper, out=children)
 
 
-def evolve_steered(islands: list[Island], steerings: list[Steering], request: Request) -> Steps[tuple[np.ndarray, int]]:
-    """`evolve`, with the slope taken at each new best genome before the next children are made."""
-    steps, last = evolve(islands, request), request.settings.generations
-    tasks, generation = next(steps), 0
-    while True:
-        told = yield tasks
-        wanted: dict[Steering, Call] = {}
-        for island, steering, task, losses in zip(islands, steerings, tasks, told, strict=True):
-            assert isinstance(task, Evaluate)
-            steering.progress = generation / max(last, 1)
-            if generation < last and (losses < island.best_loss).any():
-                wanted[steering] = Call(slope, (*island.arguments, task.genomes[np.nanargmin(losses)]))
-        if wanted:
-            slopes = yield list(wanted.values())
-            for steering, found in zip(wanted, slopes, strict=True):
-                steering.learn(found)
-        try:
-            tasks, generation = steps.send(told), generation + 1
-        except StopIteration as end:
-            return end.value
+def steer(steerings: dict[Island, Steering], generations: int, generation: int, improved: list[Island]) -> Steps[None]:
+    """A hook for `evolve`, which takes the slope at each new best genome before the next children are made."""
+    for steering in steerings.values():
+        steering.progress = generation / generations
+    if improved:
+        slopes = yield [Call(slope, (*island.arguments, island.best)) for island in improved]
+        for island, found in zip(improved, slopes, strict=True):
+            steerings[island].learn(found)

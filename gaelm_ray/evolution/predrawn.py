@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-STOCK_GENES = 100_000
+BULK_GENES = 100_000
 
 
-class Stock:
+class Predrawn:
     """`draw(count)` gives arrays with a row for each of `count` choices. `take` hands each row out once."""
 
     def __init__(self, draw: Callable[[int], tuple[np.ndarray, ...]], genes: int) -> None:
-        self._draw, self._bulk = draw, min(400, STOCK_GENES // genes)
+        self._draw, self._bulk = draw, min(400, BULK_GENES // genes)
         self._arrays: tuple[np.ndarray, ...] = ()
         self._used = self._size = 0
 
