@@ -17,7 +17,7 @@ from measure import header, make_table, row, spread, time_python, write_table
 from pyarrow import csv
 
 COLUMNS = 20
-PAIRS = 3
+PAIRS = 5
 READ = """
 import sys, threading, time
 import pandas, psutil

@@ -78,16 +78,12 @@ def sort_labels(labels: Iterable[str]) -> tuple[str, ...]:
 
 def labels_as_written(cells: Cells, missing: Iterable[bool]) -> Labels:
     """Each distinct cell as a label. `missing` marks the words that are none."""
-    stored = ~np.isnan(cells.numbers)
-    inverse, numbers = pd.factorize(cells.numbers[stored])
+    inverse, numbers = ([], np.empty(0)) if np.isnan(cells.largest) else pd.factorize(cells.numbers)
     spelled = [spell(number) for number in numbers.tolist()]
     words = [None if absent else word for word, absent in zip(cells.words, missing, strict=True)]
     names = sort_labels([*spelled, *(word for word in words if word is not None)])
     index: dict[str | None, int] = {name: code for code, name in enumerate(names)}
-    codes = cells.numbers
-    if spelled:
-        codes = codes.copy()
-        codes[stored] = np.array([index[name] for name in spelled])[inverse]
+    codes = np.array([*(index[name] for name in spelled), np.nan])[inverse] if spelled else None
     return Labels(names, cells.spread([index.get(word, np.nan) for word in words], codes))
 
 
@@ -95,7 +91,7 @@ def read_labels(cells: Cells) -> Labels:
     """A column's labels. Numbers, truth values and words with and without quotes get one spelling."""
     named = _named_gaps(cells)
     values = {word for word in cells.words if word in named or not is_placeholder(word)}
-    stored = not np.isnan(cells.numbers).all()
+    stored = not np.isnan(cells.largest)
     if (values or stored) and all(_value(word) == _value(word) for word in values):
         labels = labels_as_written(cells, map(is_placeholder, cells.words))
         return labels.renamed([_plain(name) for name in labels.names])

@@ -19,7 +19,7 @@ from gaelm_ray.errors import InputError
 EXACT = 10**15  # whole numbers below this survive both float64 and a spreadsheet
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that a workbook holds without its value
 
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
 _MISSING = frozenset(
     {"", "?", "？", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "\\N"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
@@ -32,8 +32,8 @@ _NO_VALUE = frozenset(
 
 def tidy(text: str) -> str:
     """Text without outer spaces, line breaks or invisible characters, and with composed accents."""
-    if text.isascii() and text.isprintable() and " " not in text:
-        return text
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split()) if " " in text else text
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
@@ -88,7 +88,16 @@ class Cells:
         """How many cells hold each word."""
         return np.bincount(self.codes, minlength=len(self.written))
 
+    @cached_property
+    def largest(self) -> float:
+        """The greatest size of a stored number, or NaN if there is none."""
+        if len(self.places) == len(self):
+            return np.nan
+        return float(np.fmax(np.fmax.reduce(self.numbers), -np.fmin.reduce(self.numbers)))
+
     def filled(self) -> np.ndarray:
+        if len(self.places) == len(self):
+            return np.ones(len(self), bool)
         filled = ~np.isnan(self.numbers)
         filled[self.places] = True
         return filled
@@ -153,6 +162,8 @@ def distinct_cells(series: pd.Series) -> Cells:
     except TypeError:
         raise InputError(f"column {series.name!r} holds lists or records: give one value in each cell") from None
     distinct = cells_of([*values.tolist(), None])
+    if len(distinct.written) == len(values) and codes.min(initial=0) >= 0:  # every cell is text
+        return Cells(np.broadcast_to(np.nan, len(codes)), np.arange(len(codes)), codes, distinct.written)
     words = np.full(len(distinct), -1)
     words[distinct.places] = distinct.codes
     places = np.flatnonzero(words[codes] >= 0)

@@ -115,7 +115,9 @@ def _holds_dates(cells: Cells) -> bool:
 def _holds_numbers(cells: Cells, numeric: np.ndarray) -> bool:
     """Whether a column is one of numbers, in which any other word is a mistake."""
     if not cells.written:
-        return not np.isnan(cells.numbers[0]) or not np.isnan(cells.numbers).all()
+        return not np.isnan(cells.largest)
+    if not numeric.any() and np.isnan(cells.largest):
+        return False
     other = ~numeric
     other[other] = [not is_placeholder(cells.words[word]) for word in np.flatnonzero(other)]
     stored = ~np.isnan(cells.numbers)

@@ -11,6 +11,8 @@ from gaelm_ray.tables.moments import DAY, ORDERS, read_date
 
 _SERIAL_EPOCH = 25_569  # 1970-01-01 as a spreadsheet counts days
 _DATENUM_EPOCH = 719_529  # and as MATLAB does
+_MANY_WORDS = 1000
+_YEAR_FIRST = r"[12][0-9]{3}(?:-[0-9]{1,2}-|/[0-9]{1,2}/)[0-9]{1,2}(?:[ T][0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?)?"
 _DIGITS = re.compile(r"[0-9]+(\.[0-9]+)?")
 _DECIMAL = re.compile(r"[+-]?[0-9]*[.,]?[0-9]*")
 _DATE_NAME = re.compile(r"(?<![a-z])(?:date|datetime|datenum|timestamp|datum|fecha)(?![a-z])|日期", re.IGNORECASE)
@@ -43,6 +45,8 @@ def days_of(moments: pd.Series) -> np.ndarray:
 def dates_in_numbers(name: str, numbers: np.ndarray) -> np.ndarray | None:
     """The days of a column of numbers, if its name or its digits show that they are all dates."""
     read = days_of_numbers if names_a_date(name) else _stamps if _TIME_NAME.search(_spaced(name)) else _compact
+    if abs(numbers[0]) < 20_000:  # which settles most columns at once
+        return None
     for part in (numbers[:100], numbers):
         days = read(part)
         if (np.isnan(days) != np.isnan(part)).any():
@@ -94,7 +98,7 @@ def read_dates(table: Table, column: int, order: str | None, mend: str = "") -> 
     cells = table.cells[column]
     if cells.declared == "date":
         return cells.numbers
-    readings = np.array([read_date(word) for word in cells.words], dtype=np.float64).reshape(-1, 3)
+    readings = _read_words(cells.words)
     meanings = readings[:, ORDERS.index(order or _order(table, column, readings))]
     unread = np.flatnonzero(np.isnan(meanings)).tolist()
     counted = [word for word in unread if _DIGITS.fullmatch(cells.words[word])]
@@ -103,11 +107,23 @@ def read_dates(table: Table, column: int, order: str | None, mend: str = "") -> 
         if np.isnan(meanings[word]) and not is_placeholder(cells.words[word]):
             like = "" if np.isnan(readings[word]).all() else " in the date_order that this column is read in"
             raise table.word_fault(column, word, f"is not a date{like}: correct or empty the cell{mend}")
-    days = days_of_numbers(cells.numbers)
+    days = cells.numbers if np.isnan(cells.largest) else days_of_numbers(cells.numbers)
     if (stray := np.isnan(days) & ~np.isnan(cells.numbers)).any():
         row = int(stray.argmax())
         raise table.fault(column, row, f"{cells.numbers[row]:g} is not a date: correct or empty the cell{mend}")
     return cells.spread(meanings, days)
+
+
+def _read_words(words: list[str]) -> np.ndarray:
+    """Words × ORDERS. A long series has a new word in each row, so pandas reads those that it reads as we do."""
+    readings = np.full((len(words), len(ORDERS)), nan)
+    if len(words) > _MANY_WORDS:
+        texts = pd.Series(words, dtype="str")
+        moments = pd.to_datetime(texts.where(texts.str.fullmatch(_YEAR_FIRST)), format="ISO8601", errors="coerce")
+        readings[:] = days_of(moments)[:, None]
+    for word in np.flatnonzero(np.isnan(readings[:, 0])).tolist():
+        readings[word] = read_date(words[word])
+    return readings
 
 
 def _order(table: Table, column: int, readings: np.ndarray) -> str:

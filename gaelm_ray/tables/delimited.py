@@ -16,8 +16,9 @@ import pandas as pd
 from gaelm_ray import limits
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import EXACT, Cells, Table, check_size, distinct_cells, is_blank, tidy
-from gaelm_ray.tables.layout import Grid, find_top, table_below, table_of_rows
+from gaelm_ray.tables.layout import Grid, find_top, table_below
 from gaelm_ray.tables.numerals import marks_shown
+from gaelm_ray.tables.rows import table_of_rows
 from gaelm_ray.tables.text import Text, open_text
 
 _GAPS = ["", "?", "NA", "NaN", "nan"]
@@ -57,6 +58,7 @@ class _Body:
         fraction = rf"[+-]?[0-9]*{re.escape(self.mark)}[0-9]+(?:[eE][+-]?[0-9]+)?"
         self.plain = _columns_of(rf"{fraction}|{_WHOLE}(?:[eE][+-][0-9]+)?", sample)
         self.whole = _columns_of(_WHOLE, sample)
+        self.wordy = {index for index in set(range(self.width)) - self.plain if any(map(_is_word, sample[index]))}
         self.source, self.skip = text.utf8_from(line)
         self.raw = (
             np.memmap(self.source, mode="r") if isinstance(self.source, Path) else np.frombuffer(self.source, "B")
@@ -66,7 +68,7 @@ class _Body:
         if len(self.raw) > limits.MAX_CELLS:  # a smaller file has too few bytes for too many cells
             check_size(self.text.path.name, sum(1 for _ in self.text.lines()), self.width)
         if cells := self._even_cells():
-            widths = np.full(len(cells[0]), self.width)
+            widths = np.full(len(cells[0]), self.width, np.int32)
             if (unsure := ~cells[-1].filled()).any():  # `read_csv` fills short rows out without a word
                 widths[unsure] = _widths(self.text.rows_at(self.line, unsure))
         else:
@@ -83,14 +85,14 @@ class _Body:
             cells = self._parse(self.width, numeric, even=True)
         except (ValueError, pd.errors.ParserWarning):
             return None
-        wholes = (cells[index].numbers for index in self.whole)
-        too_long = any(np.fmax.reduce(numbers) >= EXACT or np.fmin.reduce(numbers) <= -EXACT for numbers in wholes)
+        too_long = any(cells[index].largest >= EXACT for index in self.whole)
         return None if too_long or any("\n" in "".join(column.written) for column in cells) else cells
 
     def _parse(self, width: int, numeric: set[int], even: bool) -> list[Cells]:
-        types = {index: "str" for index in range(width) if index not in numeric}
-        if even:
-            types |= dict.fromkeys(numeric, "float64")
+        texts = [index for index in range(width) if index not in numeric]
+        types: str | dict[int, str] | None = dict.fromkeys(texts, "str") or None
+        if even and self.wordy.issuperset(texts):  # without a type for each column, pandas is a fifth faster
+            types = None if texts else "float64"
         with warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)  # of cells that were cut off a long row
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -101,14 +103,27 @@ class _Body:
                 skiprows=self.skip,
                 names=range(width),
                 index_col=False,
-                dtype="float64" if even and len(numeric) == width else types,
+                dtype=types,
                 na_values={index: _GAPS if index in numeric else [""] for index in range(width)},
                 keep_default_na=False,
                 skip_blank_lines=False,
                 skipinitialspace=self.text.spaced or not even,
                 compression=None,
             )
-        return [Cells(part.to_numpy()) if part.dtype == float else distinct_cells(part) for _, part in frame.items()]
+        parsed = [dtype.kind in "if" for dtype in frame.dtypes]
+        if even and (sum(parsed) != len(numeric) or any(frame[index].dtype != "str" for index in texts)):
+            raise ValueError("a column is not of the kind that its head shows")
+        return [Cells(part.to_numpy(float)) if parsed[index] else distinct_cells(part) for index, part in frame.items()]
+
+
+def _is_word(cell: str) -> bool:
+    """Whether `read_csv` is sure to leave a cell as text."""
+    return bool(cell.strip("+-.,0123456789eE ")) and cell.strip("+- ").lower() not in (
+        "true",
+        "false",
+        "inf",
+        "infinity",
+    )
 
 
 def _columns_of(number: str, sample: Sequence[Sequence[str]]) -> set[int]:
@@ -127,7 +142,10 @@ def _has_codes(raw: np.ndarray, delimiter: str) -> bool:
     """Whether any cell starts as 007 does. Such a code must stay text."""
     for start in range(0, len(raw), 1 << 17):  # in pieces that fit the cache
         part = np.asarray(raw[max(0, start - 2) : start + (1 << 17)])
-        opening = (part[:-2] == ord(delimiter)) | (part[:-2] <= ord('"'))
-        if (opening & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any():
+        opening = part[:-2] <= ord(",")  # as are spaces, quotes and line ends
+        if delimiter > ",":
+            opening |= part[:-2] == ord(delimiter)
+        zeros = np.flatnonzero(opening & (part[1:-1] == ord("0")))
+        if (part[zeros + 2] - ord("0") < 10).any():
             return True
     return False

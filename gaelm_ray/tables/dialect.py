@@ -66,8 +66,8 @@ def _score(dialect: Dialect, lines: Sequence[str]) -> float:
     width = max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=0)
     if width < 2:
         return 0
-    cells = [word for row in rows if len(row) == width for word in map(tidy, row[:50]) if word]
-    texts = [cell for cell in cells if not is_number(cell)]
+    cells = [cell.strip() for row in rows if len(row) == width for cell in row[:50] if cell.strip()]
+    texts = [cell for cell in cells if not is_number(cell) and ("\t" in cell or not is_number(tidy(cell)))]
     uncut = sum(bool(re.search("[,;\t]", text)) for text in texts)
     run_together = sum(sum(map(is_number, text.split())) > 1 and not is_date(text) for text in texts)
     # Spaces also cut numbers out of dates and names, so those numbers earn nothing.

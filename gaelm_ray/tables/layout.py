@@ -2,15 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, as_word, cells_of
+from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, as_word
 from gaelm_ray.tables.header import Head
 from gaelm_ray.tables.names import counted, distinct_names
 from gaelm_ray.tables.numerals import is_number, read_words
@@ -48,35 +48,6 @@ class Grid:
     unended: bool = False  # a text file's last line has no line end
 
 
-def table_of_rows(
-    source: str, rows: Iterable[tuple[int, Sequence[Any]]], settings: DataSettings, expected: Sequence[str]
-) -> Table:
-    """The table in rows of any values. `expected` are names that it is known to have."""
-    kept: Rows = [(line, row) for line, row in rows if line > (settings.skip_rows or 0)]
-    notes: list[str] = []
-    if turned := settings.samples == "columns" and bool(kept):
-        (kept, notes), settings = _turn(source, kept), replace(settings, skip_rows=None)
-    top = find_top(source, kept, settings, expected)
-    lines, data = zip(*((line, row) for line, row in kept if line >= top.line), strict=True)
-    table = table_below(top, Grid([cells_of(column) for column in zip(*data, strict=True)], np.array(lines)))
-    return replace(table, notes=notes + table.notes, turned=turned)
-
-
-def _turn(source: str, rows: Rows) -> tuple[Rows, list[str]]:
-    """The columns as rows, without the titles above them and the notes below."""
-    filled = [np.flatnonzero(cells_of(row).filled()) for _, row in rows]
-    width = max(places.max(initial=0) for places in filled) + 1
-    full = [index for index, places in enumerate(filled) if len(places) > min(2, width // 3)]
-    inner = rows[full[0] : full[-1] + 1] if full else rows
-    for line, row in inner:
-        if len(row) < width:
-            raise InputError(f"{source}, row {line} has {counted(len(row), 'cell')} for {width:,} samples: complete it")
-    columns = list(zip(*(row for _, row in inner), strict=False))
-    used = np.unique(np.concatenate(filled[full[0] : full[-1] + 1] if full else filled)).tolist()
-    notes = [f"Skipped {counted(len(rows) - len(inner), 'row')} around the table"] if len(inner) < len(rows) else []
-    return [(index + 1, columns[index]) for index in used], notes
-
-
 def find_top(source: str, rows: Rows, settings: DataSettings, expected: Sequence[str]) -> Top:
     """The header, from the first rows of a file. `expected` are names that the table is known to have."""
     if not rows:
@@ -109,8 +80,21 @@ def table_below(top: Top, grid: Grid) -> Table:
     if grid.unended and len(rows) == len(grid.lines):
         _check_last_word(top.source, cells[-1], grid.lines[-1])
     used = [index for index, column in enumerate(cells) if names[index] or column.filled().any()] or [0]
+    if not top.names:
+        used = _without_remarks(top, cells, used)
     span = slice(used[0], used[-1] + 1)
-    return Table(top.source, distinct_names(names[span]), cells[span], bool(top.names), top.notes, grid.lines[rows])
+    return Table(
+        top.source, distinct_names(names[span]), cells[span], bool(top.names), top.notes, grid.lines[: len(rows)]
+    )
+
+
+def _without_remarks(top: Top, cells: list[Cells], used: list[int]) -> list[int]:
+    """The used columns, but for any that an empty one parts from the table and that are mostly empty."""
+    last = next((index for index in reversed(used) if 2 * cells[index].filled().sum() > len(cells[index])), used[-1])
+    if last == used[-1] or last + 1 in used:
+        return used
+    top.notes.append(f"Left out the few cells that lie apart, to the right of column {last - used[0] + 1}")
+    return used[: used.index(last) + 1]
 
 
 def _end_of_data(top: Top, grid: Grid) -> int:
@@ -119,7 +103,7 @@ def _end_of_data(top: Top, grid: Grid) -> int:
     while end > max(1, len(grid.lines) - _FOOT_ROWS):
         words = [column.word_at(end - 1) for column in grid.cells]
         first = next((word for word in words if word), "")
-        if _is_total(grid, np.arange(end), words, first):
+        if _is_total(grid, end, words, first):
             what = "totals"
         elif sum(map(bool, words)) == 1 < top.filled and not is_number(first):
             remark = len(first.split()) > 2 or re.search("[:：]|^[#*`]", first)
@@ -134,21 +118,23 @@ def _end_of_data(top: Top, grid: Grid) -> int:
     return end
 
 
-def _is_total(grid: Grid, rows: np.ndarray, words: Sequence[str], first: str) -> bool:
-    """Whether the last of `rows` is labelled as a summary, or is the sum of the others in every column."""
+def _is_total(grid: Grid, end: int, words: Sequence[str], first: str) -> bool:
+    """Whether the row before `end` is labelled as a summary, or is the sum of the others in every column."""
     for column, word in zip(grid.cells, words, strict=True):
         labelled = word == first and _TOTAL.fullmatch(word) and (UNCALCULATED in words or any(map(is_number, words)))
         if labelled and column.counts[column.words.index(word)] == 1:
             return True
     numeric = [index for index, word in enumerate(words) if is_number(word)]
-    if len(rows) < 5 or len(numeric) < 2:
+    if end < 5 or len(numeric) < 2:
         return False
     sums = 0
     for index in numeric:
-        column = grid.cells[index].take(rows)
+        column = grid.cells[index].take(np.arange(end))
         readings = read_words(column.words)
         values = column.spread(np.where(np.isnan(readings[:, 0]), readings[:, 1], readings[:, 0]))
-        if not np.isfinite(values[-1]) or not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-6, atol=0):
+        if not np.isfinite(values[-1]) or not np.isclose(
+            values[:-1].sum(where=~np.isnan(values[:-1])), values[-1], rtol=1e-6, atol=0
+        ):
             return False
         sums += bool(np.count_nonzero(values[:-1]) > 2 and values[-1] > np.nanmax(values[:-1]))
     return sums > 1

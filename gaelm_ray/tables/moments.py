@@ -23,7 +23,7 @@ _WEEKDAY = re.compile(
     r"|(?<![年第])[一二三四五六天](?!季)|(?<![0-9])(?<![0-9] )日|(?<=[-/.][0-9]{2}) ?日|(?<=[-/.][0-9]) ?日)"
     r"[)\]】]?[,; ]*"
 )
-_YEAR_LAST = re.compile(r"(.* )(\d\d?:\d\d:\d\d)(?: [a-z]{3,4})? (\d{4})")  # Oct 13 08:30:00 2014
+_YEAR_LAST = re.compile(r"^(.* )(\d\d?:\d\d:\d\d)(?: [a-z]{3,4})? (\d{4})$")  # Oct 13 08:30:00 2014
 _NOON = r"(?:(?P<noon>上午|下午|早上|晚上|凌晨) ?)?"
 _ZONE = r" ?(?:z|utc|gmt|[cemp][sd]t|ces?t)?(?:(?P<sign>[+-])(?P<zh>\d\d?):?(?P<zm>\d\d)?)?"
 _WHOLE_DATE = r"(?:\d{8}|\d{4}[-/._]\d\d?[-/._]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})"
@@ -67,9 +67,9 @@ _ONE_ORDER = [
 
 def read_date(word: str) -> tuple[float, float, float]:
     """A word's days under each of ORDERS, NaN where it has none. A time alone is a part of a day."""
-    word = _WEEKDAY.sub(" ", unicodedata.normalize("NFKC", word).lower()).strip()
-    if parts := _YEAR_LAST.fullmatch(word):
-        word = parts.expand(r"\1\3 \2")
+    word = unicodedata.normalize("NFKC", word).lower()
+    if word.islower() or not word.isascii():  # it has letters
+        word = _YEAR_LAST.sub(r"\1\3 \2", _WEEKDAY.sub(" ", word).strip())
     clock = 0
     if time := next(filter(None, (pattern.fullmatch(word) for pattern in _CLOCKS)), None):
         if int(time["h"]) > 24 or int(time["m"] or 0) > 59 or int(time["s"] or 0) > 60:

@@ -111,8 +111,8 @@ class NumberReader:
             if not is_placeholder(cells.words[word]):
                 raise table.word_fault(column, word, f"is not a number: correct or empty the cell{mend}")
         values = cells.spread(meanings)
-        if (infinite := np.isinf(values)).any():
-            row = int(infinite.argmax())
+        if np.isinf(cells.largest) or np.isinf(meanings).any():
+            row = int(np.isinf(values).argmax())
             raise table.fault(column, row, f"{values[row]} is infinite: correct or empty the cell")
         self._check_percent(column, values)
         return values

@@ -9,9 +9,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Merg
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, check_size, is_blank, tidy
-from gaelm_ray.tables.layout import table_of_rows
 from gaelm_ray.tables.names import counted, find_names, listed, loosely
 from gaelm_ray.tables.numerals import is_number
+from gaelm_ray.tables.rows import table_of_rows
 from gaelm_ray.tables.xlsx import mended
 
 

@@ -89,3 +89,12 @@ def test_large_measurements_stay_numbers(csv):
     rng = np.random.default_rng(0)
     for name, low, high in (("x", 19e6, 21e6), ("x", 19e4, 21e4), ("x", 1.5e9, 1.6e9), ("time", 3e4, 5e4)):
         assert first_column(csv, name, rng.integers(low, high, 20))[0] == "number"
+
+
+@pytest.mark.parametrize(
+    "spelling", ["{:%Y-%m-%d %H:%M:%S}", "{0.year}/{0.month}/{0.day} {0.hour}:{0:%M}", "{:%d.%m.%Y %H:%M}"]
+)
+def test_a_long_column_reads_as_its_cells_do_one_by_one(csv, spelling):
+    cells = [spelling.format(dt.datetime(2019, 1, 1) + n * dt.timedelta(minutes=617)) for n in range(1200)]
+    cells += ["2021-03-04 24:00", "2021年3月5日8时"]
+    assert first_column(csv, "x", cells) == ("date", [read_date(cell)[0] for cell in cells])

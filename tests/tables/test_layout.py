@@ -84,6 +84,11 @@ def test_an_encoding_is_detected_from_the_header_alone(csv, encoding, header):
     assert names(read(csv([header, *ROWS * 60], encoding))) == header[:3]
 
 
+def test_decimal_commas_between_tabs_do_not_cut_the_cells(csv):
+    rows = [["2021-03-06", f"2021-03-1{n}", f"{n},25"] for n in range(9)]
+    assert read(csv(as_text(rows, "\t"))).targets[:, 0].tolist() == [n + 0.25 for n in range(9)]
+
+
 def test_text_that_begins_far_down_still_sets_the_encoding(csv):
     path = csv([HEADER, *ROWS * 1500, [1, "北京市海淀区", 1, "low"]], "gbk")
     assert "北京市海淀区" in read(path).columns[1].categories
@@ -154,6 +159,11 @@ def test_repeated_names_are_told_apart(either):
 def test_a_remark_beside_the_table_is_not_the_target(xlsx, clean):
     rows = [HEADER, [*ROWS[0], "", "checked twice"], *ROWS[1:]]
     assert read(xlsx(rows)).fingerprint() == clean.fingerprint()
+
+
+def test_a_remark_beside_a_table_with_no_header_is_not_the_target(xlsx):
+    rows = [[*row, "", "checked"] if row[1] == "north" else row for row in ROWS]
+    assert read(xlsx(rows)).fingerprint() == read(xlsx(ROWS)).fingerprint()
 
 
 def test_a_cell_merged_downwards_belongs_to_each_row(xlsx):

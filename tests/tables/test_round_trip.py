@@ -117,6 +117,18 @@ def test_the_length_of_the_head_changes_nothing(csv, request, late):
     assert [read(path).fingerprint(), read(path, categorical="n").fingerprint()] == whole
 
 
+def test_numbers_far_down_a_column_of_words_keep_their_spelling(csv, short_head):
+    rows = [["a" if n < 40 else "007", n / 7] for n in range(80)]
+    assert read(csv([["code", "y"], *rows])).columns[0].categories == ("007", "a")
+
+
+def test_floats_read_back_exactly(csv):
+    rng = np.random.default_rng(0)
+    numbers = rng.standard_normal((3000, 3)) * 10.0 ** rng.integers(-300, 300, (3000, 3))
+    dataset = read(csv([["a", "b", "y"], *numbers.tolist()]))
+    assert np.array_equal(np.hstack([dataset.inputs, dataset.targets]), numbers)
+
+
 def test_thousands_far_down_are_not_taken_for_decimals(csv, short_head):
     text = long_table([1.5, "#", "a"]).replace(",", ";").replace(".", ",").replace("#", "1.200")
     assert read(csv(text)).inputs[60].tolist() == [1.5, 1200]
