@@ -6,9 +6,10 @@ The head of the file shows the dialect, the header and the columns of plain numb
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from gaelm_ray.tables.text import Text, open_text
 
 _GAPS = ["", "?", "NA", "NaN", "nan"]
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
+_WORD = re.compile(r"(?![-+ ]*(?:true|false|inf))(?![-+.,0-9e ]*$)", re.IGNORECASE)  # that `read_csv` leaves as text
 _NO_MARK = "\x01"  # as the decimal mark, it leaves 1.234 as text, to be asked about
 
 
@@ -58,14 +60,17 @@ class _Body:
         fraction = rf"[+-]?[0-9]*{re.escape(self.mark)}[0-9]+(?:[eE][+-]?[0-9]+)?"
         self.plain = _columns_of(rf"{fraction}|{_WHOLE}(?:[eE][+-][0-9]+)?", sample)
         self.whole = _columns_of(_WHOLE, sample)
-        self.wordy = {index for index in set(range(self.width)) - self.plain if any(map(_is_word, sample[index]))}
+        self.wordy = {index for index in set(range(self.width)) - self.plain if any(map(_WORD.match, sample[index]))}
         self.source, self.skip = text.utf8_from(line)
-        self.raw = (
-            np.memmap(self.source, mode="r") if isinstance(self.source, Path) else np.frombuffer(self.source, "B")
-        )
+
+    def _open(self) -> BinaryIO:
+        return self.source.open("rb") if isinstance(self.source, Path) else BytesIO(self.source)
 
     def read(self) -> Grid:
-        if len(self.raw) > limits.MAX_CELLS:  # a smaller file has too few bytes for too many cells
+        with self._open() as file:
+            size = file.seek(-1, SEEK_END) + 1
+            unended = file.read() != b"\n"
+        if size > limits.MAX_CELLS:  # a smaller file has too few bytes for too many cells
             check_size(self.text.path.name, sum(1 for _ in self.text.lines()), self.width)
         if cells := self._even_cells():
             widths = np.full(len(cells[0]), self.width, np.int32)
@@ -76,17 +81,28 @@ class _Body:
             cells = self._parse(max(self.width, widths.max()), self.plain - self.whole, even=False)
         rows = np.flatnonzero(widths)
         cells = [column.take(rows) for column in cells]
-        return Grid(cells, rows + self.line, widths[rows], self.text.dialect.name, self.raw[-1] != ord("\n"))
+        return Grid(cells, rows + self.line, widths[rows], self.text.dialect.name, unended)
 
     def _even_cells(self) -> list[Cells] | None:
         """The columns, unless a row is longer than the head's, or holds what the head did not lead one to expect."""
-        numeric = self.plain - self.whole if self.whole and _has_codes(self.raw, self.delimiter) else self.plain
+        numeric = self.plain - self.whole if self.whole and self._has_codes() else self.plain
         try:
             cells = self._parse(self.width, numeric, even=True)
         except (ValueError, pd.errors.ParserWarning):
             return None
         too_long = any(cells[index].largest >= EXACT for index in self.whole)
         return None if too_long or any("\n" in "".join(column.written) for column in cells) else cells
+
+    def _has_codes(self) -> bool:
+        """Whether any cell starts as 007 does. Such a code must stay text."""
+        with self._open() as file:
+            while lines := file.read(1 << 17) + file.readline():  # in pieces that fit the cache
+                part = np.frombuffer(b"\n" + lines, np.uint8)
+                opening = (part[:-2] == ord(self.delimiter)) | (part[:-2] <= ord('"'))  # or a space or a line end
+                zeros = np.flatnonzero(opening & (part[1:-1] == ord("0")))
+                if (part[zeros + 2] - ord("0") < 10).any():
+                    return True
+        return False
 
     def _parse(self, width: int, numeric: set[int], even: bool) -> list[Cells]:
         texts = [index for index in range(width) if index not in numeric]
@@ -97,7 +113,7 @@ class _Body:
             warnings.simplefilter("error", pd.errors.ParserWarning)  # of cells that were cut off a long row
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             frame = pd.read_csv(
-                self.source if isinstance(self.source, Path) else BytesIO(self.source),
+                self.source if isinstance(self.source, Path) else self._open(),
                 sep=self.delimiter,
                 decimal=self.mark,
                 skiprows=self.skip,
@@ -116,16 +132,6 @@ class _Body:
         return [Cells(part.to_numpy(float)) if parsed[index] else distinct_cells(part) for index, part in frame.items()]
 
 
-def _is_word(cell: str) -> bool:
-    """Whether `read_csv` is sure to leave a cell as text."""
-    return bool(cell.strip("+-.,0123456789eE ")) and cell.strip("+- ").lower() not in (
-        "true",
-        "false",
-        "inf",
-        "infinity",
-    )
-
-
 def _columns_of(number: str, sample: Sequence[Sequence[str]]) -> set[int]:
     """The columns whose cells all match a pattern, but for their gaps."""
     pattern = re.compile(rf"(?:(?>{number}) *\n)+")
@@ -136,16 +142,3 @@ def _columns_of(number: str, sample: Sequence[Sequence[str]]) -> set[int]:
 def _widths(rows: Iterable[list[str]]) -> np.ndarray:
     """How many cells each row has, or 0 where all are empty."""
     return np.fromiter((0 if is_blank("".join(row)) else len(row) for row in rows), np.intp)
-
-
-def _has_codes(raw: np.ndarray, delimiter: str) -> bool:
-    """Whether any cell starts as 007 does. Such a code must stay text."""
-    for start in range(0, len(raw), 1 << 17):  # in pieces that fit the cache
-        part = np.asarray(raw[max(0, start - 2) : start + (1 << 17)])
-        opening = part[:-2] <= ord(",")  # as are spaces, quotes and line ends
-        if delimiter > ",":
-            opening |= part[:-2] == ord(delimiter)
-        zeros = np.flatnonzero(opening & (part[1:-1] == ord("0")))
-        if (part[zeros + 2] - ord("0") < 10).any():
-            return True
-    return False
