@@ -11,10 +11,11 @@ from gaelm_ray.settings.execution import Execution
 
 PROCESS_BYTES = 150_000_000  # Python and the libraries
 LARGEST_NODE_BYTES = 32e12  # no machine for hire has more
+SMALLER_RUN = "lower hidden, population or offspring, use fewer rows or columns"
 CONTROL_GROUPS = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}  # versions 2 and 1
 
 
-def check_memory(needed: float, execution: Execution, what: str) -> None:
+def check_memory(needed: float, execution: Execution, what: str, mend: str = SMALLER_RUN) -> None:
     """A cluster's nodes may be larger than this machine, so its pool has the last word there."""
     on_cluster = execution.backend != "inline" and (execution.address or ray_is_running())
     limit = LARGEST_NODE_BYTES if on_cluster else memory_limit()
@@ -22,7 +23,7 @@ def check_memory(needed: float, execution: Execution, what: str) -> None:
         has = "more than any node has" if on_cluster else f"and {limit / 1e9:,.1f} GB is all that there is here"
         raise InputError(
             f"{what} needs about {(needed + PROCESS_BYTES) / 1e9:,.1f} GB of memory, {has}: "
-            "lower hidden, population or offspring, use fewer rows or columns, or use a larger machine"
+            f"{mend}, or use a larger machine"
         )
 
 

@@ -51,7 +51,7 @@ def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
     if any(_is_job_file(item) for item in given):
         if len(given) > 1:
             raise InputError("a job file comes alone: list the other tables under its `data`")
-        file = Path(given[0]).expanduser()
+        file = _from_home(given[0])
         top = _read_job_file(file)
     elif isinstance(source, Mapping):
         top = {"data": {str(name): {"path": data} for name, data in source.items()}}
@@ -65,18 +65,23 @@ def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
         raise InputError(f"folds = {values['folds']} applies only to cross-validation: set split to 'kfold' too")
     protocol, execution = parse_group(Protocol, values), parse_group(Execution, values)
     stem = file.stem if file else "_".join(list(sources)[:3]) + ("_etc" if len(sources) > 3 else "")
-    out = Path(execution.out or Path("results", file_name(_printable(stem)))).expanduser()
+    out = _from_home(execution.out) if execution.out else Path("results", file_name(_printable(stem)))
     return Job(sources, methods, protocol, execution, out, file, values)
 
 
 def table_paths(source: Any, settings: Mapping[str, Any]) -> list[Path]:
     """The files that a table is read from, with these Data settings."""
     paths = [None if is_builtin(source) else source, *map(settings.get, OTHER_TABLES)]
-    return [Path(path).expanduser() for path in paths if isinstance(path, str | os.PathLike)]
+    return [_from_home(path) for path in paths if isinstance(path, str | os.PathLike)]
 
 
 def is_builtin(source: Any) -> bool:
     return isinstance(source, str) and (source in ("iris", "wine") or source.startswith("openml:"))
+
+
+def _from_home(path: str | os.PathLike[str]) -> Path:
+    """A name such as `~old.csv`, which is nobody's home, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def _is_job_file(source: Any) -> bool:
@@ -102,7 +107,7 @@ def _read_job_file(path: Path) -> Values:
         return value
 
     def anchor(key: str, value: Any) -> str:
-        return value if key == "path" and is_builtin(value) else str(folder / Path(quoted(value)).expanduser())
+        return value if key == "path" and is_builtin(value) else str(folder / _from_home(quoted(value)))
 
     sections = [top]
     for key, known in (("data", [*GROUPS["Data"], "path"]), ("methods", [*METHOD_SETTINGS, "method"])):
@@ -137,7 +142,7 @@ def _sources(top: Values, flags: Values) -> dict[str, Source]:
 def _matches(source: Any, folder: Path) -> list[Any]:
     if not isinstance(source, str | os.PathLike) or is_builtin(source):
         return [source]
-    pattern = Path(source).expanduser()
+    pattern = _from_home(source)
     if not any(sign in str(pattern) for sign in "*?[") or (folder / pattern).exists():
         return [folder / pattern]
     names = glob.glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207 (patterns may be absolute)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Key, Order, Progress
 from gaelm_ray.experiment.job import Job
 from gaelm_ray.experiment.labels import describe, place_labels
@@ -18,7 +19,10 @@ from gaelm_ray.methods.catalog import check_request, implementation, shape_of, s
 from gaelm_ray.methods.runs import Run
 from gaelm_ray.methods.tasks import Cost
 from gaelm_ray.methods.workspace import Split
+from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.method import RIVALS, MethodSettings
+
+RUN_BYTES = 1000  # that the driver holds for each run
 
 
 def check_job(job: Job, tables: dict[str, Table]) -> None:
@@ -30,6 +34,10 @@ def check_job(job: Job, tables: dict[str, Table]) -> None:
                 raise InputError(f"{name}: {error}") from None
     if (runs := count_runs(job, tables)) > MAX_RUNS:
         raise InputError(f"the job has {runs:,} runs, over the limit of {MAX_RUNS:,}: lower repeats, or vary less")
+    check_memory(runs * RUN_BYTES, Execution(backend="inline"), f"a job of {runs:,} runs", "lower repeats")
+    nearest = next(folder for folder in (job.out, *job.out.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise InputError(f"out = {job.out} cannot be a folder, since {nearest.name} is a file: choose another")
 
 
 def count_runs(job: Job, tables: dict[str, Table]) -> int:

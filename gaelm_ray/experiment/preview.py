@@ -1,11 +1,12 @@
 """What `dry_run` prints."""
 
 from collections import Counter
+from dataclasses import replace
 
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.connection import ray_is_running
 from gaelm_ray.execution.executor import local_workers, seconds_on_ray, wants_ray
-from gaelm_ray.execution.memory import PROCESS_BYTES
+from gaelm_ray.execution.memory import PROCESS_BYTES, memory_limit
 from gaelm_ray.experiment.plan import Plan, count_runs
 from gaelm_ray.experiment.terminal import align, duration
 
@@ -22,6 +23,7 @@ def preview(plan: Plan) -> str:
         key, sizes = (cell.table_id, cell.recipe_id), cell.settings.resolved().get("hidden", "")
         rows.append([cell.data, cell.label, sizes, f"{runs.pop(key, 0):,}", duration(seconds.pop(key, 0))])
 
+    each = backlog.memory + PROCESS_BYTES
     workers, time, where = 1, duration(backlog.seconds_left()), "Backend: inline. Grain: runs."
     if backlog.unfinished and wants_ray(backlog, execution):
         workers = local_workers(backlog, execution)
@@ -30,10 +32,10 @@ def preview(plan: Plan) -> str:
             time += " of one core, shared among the cluster's workers"
             where = f"Backend: ray, on the cluster. Grain: {' and '.join(sorted(grains))}, if it has {workers} workers."
         else:
-            time = duration(seconds_on_ray(backlog, execution))
+            workers = max(1, min(workers, int(memory_limit() // each)))
+            time = duration(seconds_on_ray(backlog, replace(execution, workers=workers)))
             where = f"Backend: ray, with {workers} local workers. Grain: {' and '.join(sorted(grains))}."
     data = sum(table.dataset.inputs.nbytes + table.dataset.targets.nbytes for table in plan.tables.values())
-    each = backlog.memory + PROCESS_BYTES
     return "\n".join(
         [
             align(rows, 3),

@@ -5,7 +5,7 @@ from types import ModuleType
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
 from gaelm_ray.evolution.differential import SMALLEST_POPULATION
-from gaelm_ray.limits import MAX_CELLS, MAX_GENES, MAX_POPULATION
+from gaelm_ray.limits import MAX_CELLS, MAX_EVALUATIONS, MAX_GENES, MAX_POPULATION
 from gaelm_ray.methods import classic, ensemble, rivals
 from gaelm_ray.methods.tasks import Shape
 from gaelm_ray.settings.method import RIVALS, MethodSettings
@@ -42,6 +42,12 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
     for name, genomes in (("population", settings.population), ("offspring", settings.offspring or 0)):
         if genomes > MAX_POPULATION:
             raise InputError(f"{name} = {genomes:,} is over the limit of {MAX_POPULATION:,}: give fewer")
+    evaluations = settings.generations * (settings.offspring or settings.population)
+    if evaluations > MAX_EVALUATIONS and not settings.patience:
+        raise InputError(
+            f"a run would evaluate {evaluations:,} genomes, over the limit of {MAX_EVALUATIONS:,}: "
+            "lower generations or population, or set patience"
+        )
     if implementation(settings.method) is classic:
         genomes = 1 if settings.method == "elm" else max(settings.population, settings.offspring or 0)
         if (genes := genomes * max(settings.hidden) * (shape.features + 1)) > MAX_GENES:

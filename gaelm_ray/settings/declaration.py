@@ -63,7 +63,7 @@ def require(condition: bool) -> None:
 
 
 def to_whole(value: Any) -> int:
-    require(isinstance(value, str | Integral) and not isinstance(value, bool))
+    require(isinstance(value, str | Integral) and not isinstance(value, bool) and abs(int(value)) < 2**63)
     return int(value)
 
 

@@ -11,6 +11,7 @@ import hashlib
 import importlib.util
 import io
 import os
+import random
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -26,6 +27,7 @@ from gaelm_ray.settings.user_modules import is_installed
 PLAIN = (type(None), bool, int, float, complex, str, type(...))
 GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
 LOOKUPS_BY_TEXT = {"globals", "eval", "exec", "__import__", "import_module", "modules", "__globals__", "run_path"}
+OF_THE_PROCESS = (os.environ, *(getattr(draw, "__self__", None) for draw in (random.random, np.random.random)))
 BOOKKEEPING = {
     *("__builtins__", "__cached__", "__dict__", "__doc__", "__file__", "__firstlineno__", "__loader__", "__module__"),
     *("__path__", "__slotnames__", "__spec__", "__warningregistry__", "__weakref__", "_abc_impl"),
@@ -89,10 +91,11 @@ def _state(value: Any) -> list[Any]:
     """Of an instance: what pickle would send, and where pickle would fail, what the object holds."""
     attributes = getattr(value, "__dict__", {})
     own = [] if _is_from_a_library(type(value)) else [dict(attributes)]
-    if value is os.environ or (isinstance(value, io.IOBase) and not isinstance(value, io.BytesIO | io.StringIO)):
+    is_file = isinstance(value, io.IOBase) and not isinstance(value, io.BytesIO | io.StringIO)
+    if is_file or any(value is shared for shared in OF_THE_PROCESS):
         return []
-    if "__wrapped__" in attributes and not own:  # a cache or a compiler, whose other contents come and go
-        return [attributes["__wrapped__"]]
+    if "__wrapped__" in attributes and not own and _is_a_memory_of_calls(value):
+        return [attributes["__wrapped__"], attributes.get("targetoptions")]
     if isinstance(value, np.ndarray) and value.dtype.names:  # the padding between fields is arbitrary
         return [(name, value[name]) for name in value.dtype.names]
     try:
@@ -104,6 +107,11 @@ def _state(value: Any) -> list[Any]:
         module = sys.modules.get(getattr(value, "__module__", ""))
         return [reduced, *own, _files_of(module) if module and _is_users(vars(module)) else []]
     return [*(list(part) if isinstance(part, Iterator) else part for part in reduced), *own]
+
+
+def _is_a_memory_of_calls(value: Any) -> bool:
+    """A cached function, or one that Numba compiles. What else it holds comes and goes."""
+    return hasattr(type(value), "cache_clear") or type(value).__module__.startswith("numba.")
 
 
 def _used_by(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
@@ -136,7 +144,7 @@ def _attribute_read(value: Any, steps: list[dis.Instruction]) -> Any:
 def _imported(name: str, namespace: dict[str, Any], names: tuple[str, ...] | None, level: int) -> ModuleType | None:
     """The user's module that an import inside a function will give. One that fails will fail the run."""
     with suppress(Exception):
-        if not level:
+        if not level and name != "__main__":
             spec: Any = importlib.util.find_spec(name.partition(".")[0])
             if is_installed(spec.origin if spec.has_location else next(iter(spec.submodule_search_locations))):
                 return None

@@ -51,7 +51,7 @@ def load(name: str) -> Any:
             return pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load {name!r}: {error}; start in the folder that holds its module") from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {name!r} ({type(error).__name__}: {error}): mend its module") from error
 
 

@@ -25,6 +25,14 @@ KINDS = {
     "global in an inner class": "K = EDIT\ndef f(a, p):\n class C: k = K\n return C.k",
     "closure": "def make(k): return lambda a, p: k\nf = make(EDIT)",
     "partial": "import functools\ndef g(a, p, k): return k\nf = functools.partial(g, k=EDIT)",
+    "named partial": "import functools as t\ndef g(a, p, k): return k\nf = t.update_wrapper(t.partial(g, k=EDIT), g)",
+    "own decorator": "import functools\ndef times(k):\n return lambda g: functools.wraps(g)(lambda a, p: k * g(a, p))\n"
+    "@times(EDIT)\ndef f(a, p): return 1",
+    "dispatch": "import functools\n@functools.singledispatch\ndef f(a, p): pass\nf.register(int, lambda a, p: EDIT)",
+    "table of functions": "G = {'x': [lambda: EDIT]}\ndef f(a, p): return G['x'][0]()",
+    "library object": "from scipy.stats import norm\nd = norm(scale=EDIT)\ndef f(a, p): return d.logpdf(a)",
+    "shared generator": "from random import gauss\nfrom numpy.random import rand\ndef f(a, p): return gauss, rand, EDIT",
+    "library method": "import numpy as np\ndot = np.full(3, EDIT).dot\ndef f(a, p): return dot(a)",
     "function attribute": "def f(a, p): return f.k\nf.k = EDIT",
     "class attribute": "class f:\n k = EDIT\n def ask(self): return self.k",
     "inherited attribute": "class B: k = EDIT\nclass f(B):\n def ask(self): return super().k",
@@ -55,6 +63,7 @@ KINDS = {
     "library decorator": "import numpy as np\n@np.errstate(all='ignore')\ndef f(a, p): return EDIT",
     "vectorized": "import numpy as np\ng = np.vectorize(lambda x: EDIT)\ndef f(a, p): return g(a)",
     "compiled": "import numba\n@numba.njit\ndef f(a, p): return EDIT",
+    "compiled for arrays": "import numba\n@numba.vectorize\ndef g(x): return EDIT\ndef f(a, p): return g(a)",
     "recursion": "def g(n): return h(n)\ndef h(n): return g(n - 1) if n else EDIT\ndef f(a, p): return g(3)",
     "long chain": "def g0(): return EDIT\n"
     + "".join(f"def g{n + 1}(): return g{n}()\n" for n in range(30))

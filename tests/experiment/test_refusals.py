@@ -22,6 +22,22 @@ def test_a_run_that_cannot_fit_is_refused_before_any_work(tmp_path, small_machin
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"method": "ensemble", "offspring": 10**8}, "offspring = 100,000,000 is over the limit"),
+        ({"method": "classic", "generations": 10**12}, "genomes, over the limit"),
+        ({"method": "classic", "generations": 10**400, "patience": 3}, "generations = .* is not valid"),
+        ({"method": "elm", "repeats": 10**6, "address": "auto"}, "a job of 1,000,000 runs needs about"),
+        ({"out": "~t.csv/results"}, "~t.csv is a file"),
+    ],
+)
+def test_a_dry_run_refuses_what_the_job_would(tmp_path, monkeypatch, small_machine, settings, cause):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(gaelm_ray.InputError, match=cause):
+        gaelm_ray.run(write_table(tmp_path / "~t.csv"), dry_run=True, **settings)
+
+
 def test_a_clusters_nodes_may_be_larger_than_the_driver(tmp_path, small_machine, capsys):
     gaelm_ray.run(make_frame(), out=tmp_path, dry_run=True, address="auto", **WIDE)
     assert "on the cluster" in capsys.readouterr().out
@@ -29,7 +45,7 @@ def test_a_clusters_nodes_may_be_larger_than_the_driver(tmp_path, small_machine,
 
 def test_a_job_that_a_larger_machine_finished_opens_on_a_small_one(tmp_path, monkeypatch):
     gaelm_ray.run(make_frame(), out=tmp_path, **SMALL)
-    monkeypatch.setattr(memory, "memory_limit", lambda: 1)
+    monkeypatch.setattr(memory, "memory_limit", lambda: memory.PROCESS_BYTES + 1000)
     assert len(gaelm_ray.run(make_frame(), out=tmp_path, **SMALL).runs) == 1
 
 
