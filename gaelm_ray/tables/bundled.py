@@ -36,8 +36,8 @@ def fetch_table(source: str) -> Table:
     table = table_of(frame, source)
     table.target = tuple(frame.columns.get_loc(name) for name in fetched.target_names)
     for index, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "iuf":
-            table.cells[index] = replace(table.cells[index], declared="number")
+        if dtype.name != "category":
+            table.cells[index] = replace(table.cells[index], declared="number" if dtype.kind in "iuf" else "text")
     return table
 
 

@@ -15,7 +15,7 @@ from gaelm_ray.tables.numerals import is_code, read_number, unquoted
 
 UNSEEN = -1.0
 _TRUTHS = {"true": "True", "false": "False"}
-_NAMEABLE = {"NA", "N/A", "n/a", "NULL", "null"}  # marks of a missing value, unless a format declares them as classes
+_NEVER_LABELS = {"", "?", "nan", "NaN", "<NA>"}  # not even where a format declares its categories
 _CODE = re.compile(r"[A-Z]{2,5}")
 _REGIONS = {"EMEA", "APAC", "LATAM", "EUR", "ASIA"}
 _ANSWERS = {"NO", "OK", "NG", "ON", "UP", "HI", "LO"}
@@ -89,13 +89,13 @@ def labels_as_written(cells: Cells, missing: Iterable[bool]) -> Labels:
 
 def read_labels(cells: Cells) -> Labels:
     """A column's labels. Numbers, truth values and words with and without quotes get one spelling."""
-    named = _named_gaps(cells)
-    values = {word for word in cells.words if word in named or not is_placeholder(word)}
+    sure = _sure_labels(cells)
+    values = {word for word in cells.words if word in sure or not is_placeholder(word)}
     stored = not np.isnan(cells.largest)
     if (values or stored) and all(_value(word) == _value(word) for word in values):
         labels = labels_as_written(cells, map(is_placeholder, cells.words))
         return labels.renamed([_plain(name) for name in labels.names])
-    labels = labels_as_written(cells, (is_missing(word) and word not in named for word in cells.words))
+    labels = labels_as_written(cells, (is_missing(word) and word not in sure for word in cells.words))
     names = [_plain(name) if stored else name for name in labels.names]  # beside a stored 2, a written 2.0 is the same
     written = set(names)
     names = [unquoted(name) if unquoted(name) in written else name for name in names]
@@ -104,10 +104,10 @@ def read_labels(cells: Cells) -> Labels:
     return labels.renamed(names)
 
 
-def _named_gaps(cells: Cells) -> set[str]:
-    """The usual marks of a missing value that are labels in this column, as NA is beside EU and AS."""
+def _sure_labels(cells: Cells) -> set[str]:
+    """Words that are labels here, even if they mark a gap elsewhere: those declared, or NA beside EU and AS."""
     if cells.declared == "category":
-        return _NAMEABLE
+        return set(cells.words) - _NEVER_LABELS
     others = {word for word in cells.words if not is_missing(word)}
     codes = {word for word in others if _CODE.fullmatch(word)}
     genotypes = all(set(code) <= set("ACGT") for code in codes) or codes <= {"AA", "AB", "BB"}

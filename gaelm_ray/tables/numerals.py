@@ -102,6 +102,8 @@ class NumberReader:
         """The column's value in each row. `readings` are those of its words, if they are at hand."""
         table, cells = self.table, self.table.cells[column]
         readings = read_words(cells.words) if readings is None else readings
+        if len(table.names) > 2 * len(table) > 4 and not table.turned:
+            mend += "; if each column is a sample, set samples to 'columns'"
         mark = self._mark(column, readings)
         meanings = readings[:, MARKS.index(mark)]
         for word in np.flatnonzero(np.isnan(meanings)).tolist():

@@ -229,6 +229,7 @@ def openml(monkeypatch, tmp_path):
     return source
 
 
+@pytest.mark.filterwarnings("ignore:Version 1 of dataset")
 @pytest.mark.parametrize(
     ("number", "rows", "target"),
     [
@@ -243,8 +244,10 @@ def test_every_recorded_openml_table_opens_with_its_own_target(openml, number, r
     assert len(table) == rows and [table.names[index] for index in table.target[:1]] == [target][: bool(target)]
 
 
+@pytest.mark.filterwarnings("ignore:Version 1 of dataset")
 def test_an_openml_target_has_its_declared_type(openml):
     assert read(openml(561)).task == "regression"
+    assert {column.name: column.kind for column in read(openml(40945), keep="ticket").columns}["ticket"] == "category"
     assert read(openml(292)).target_columns[0].categories == ("-1", "1")
     assert names(read(openml(61), target="sepallength"))[-1] == "class"
 

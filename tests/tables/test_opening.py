@@ -31,6 +31,10 @@ def test_every_other_source_may_hold_its_samples_in_columns(clean, tmp_path):
     assert "samples = 'columns' does not fit iris" in refusal("iris", samples="columns")
 
 
+def test_samples_in_columns_are_suggested_where_a_row_of_classes_ends_a_wide_table(csv):
+    assert "set samples to 'columns'" in refusal(csv([*X.T.tolist(), ["oak", "ash"] * 6]))
+
+
 def test_a_fault_among_samples_in_columns_is_named_where_the_file_has_it(csv):
     text = as_text(turned([HEADER, *ROWS]))
     assert "column 5, row 'mass': '7.7S'" in refusal(csv(text.replace("7.75", "7.7S")), samples="columns")

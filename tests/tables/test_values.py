@@ -106,6 +106,11 @@ def test_na_is_a_class_beside_codes_like_it(csv, others, is_class):
 def test_na_is_a_class_where_the_format_declares_it():
     frame = pd.DataFrame({"x": [0.5, 1.5, 0.25, 2], "y": pd.Categorical(["NA", "Europe", "NA", None])})
     assert read(frame).target_columns[0].categories == ("Europe", "NA") and len(read(frame)) == 3
+    assert read(frame.assign(y=pd.Categorical(["none", "1", "2", "1"]))).target_columns[0].categories == (
+        "1",
+        "2",
+        "none",
+    )
 
 
 @pytest.mark.parametrize(
