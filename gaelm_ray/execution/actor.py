@@ -7,10 +7,16 @@ def actor_class() -> type:
     """Defined in a function, so that Ray sends the class itself.
 
     It then starts, and can say what is wrong, on a node where this package is missing or of another release.
+    A parcel comes in parts.
     """
 
     class GaelmWorker:
-        def hello(self, node: str, datasets: dict[str, Any], path: list[str]) -> tuple[str, str]:
+        def node(self) -> str:
+            import ray
+
+            return str(ray.get_runtime_context().get_node_id())
+
+        def hello(self, datasets: dict[str, Any], path: list[str]) -> tuple[str, str]:
             """This node's release of the package, and its description. Imports look in `path` first."""
             import sys
             from functools import lru_cache
@@ -24,18 +30,18 @@ def actor_class() -> type:
             except Exception as error:
                 return f"that does not load ({error})", ""
             self.worker = Worker(lru_cache(2)(lambda name: ray.get(datasets[name])))
-            return release(), describe_machine(node)
+            return release(), describe_machine(ray.util.get_node_ip_address())
 
-        def advance(self, parcel: bytes) -> bytes:
+        def advance(self, *parcel: bytes) -> bytes:
             from gaelm_ray.execution.parcels import pack_outcomes, unpack_orders
 
-            return pack_outcomes(self.worker.advance(unpack_orders(parcel)))
+            return pack_outcomes(self.worker.advance(unpack_orders(b"".join(parcel))))
 
-        def perform(self, parcel: bytes) -> bytes:
+        def perform(self, *parcel: bytes) -> bytes:
             import pickle
 
             from gaelm_ray.execution.parcels import pack_outcomes
 
-            return pack_outcomes([self.worker.perform(*pickle.loads(parcel))])
+            return pack_outcomes([self.worker.perform(*pickle.loads(b"".join(parcel)))])
 
     return GaelmWorker

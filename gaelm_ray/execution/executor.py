@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.execution.backlog import Backlog
-from gaelm_ray.execution.connection import RayUnavailable, connected, ray_is_running
+from gaelm_ray.execution.cluster import Cluster
+from gaelm_ray.execution.connection import RayUnavailable, connect, ray_is_running, require_ray
 from gaelm_ray.execution.machine import cores, describe_machine
 from gaelm_ray.execution.orders import Event, Worked
 from gaelm_ray.execution.parcels import own_code_travelling
+from gaelm_ray.execution.pool import Pool
+from gaelm_ray.execution.scheduler import POLL_SECONDS, Scheduler
 from gaelm_ray.execution.worker import Worker
 from gaelm_ray.settings.execution import Execution
 
-if TYPE_CHECKING:
-    from gaelm_ray.execution.pool import Pool
-
-RAY_SECONDS = 3.0  # to start a local Ray and its actors, and to stop them
+RAY_SECONDS = 3.0  # of work that the start of a local Ray and its actors costs
+GLANCE_SECONDS = 0.15  # between looks at a Ray that is starting
 EFFICIENCY = 0.93
 DOUBT = 3  # an estimate that no measurement has corrected may be this many times too high
 
@@ -46,43 +46,64 @@ class Executor(ExitStack):
         super().__init__()
         self.datasets, self.execution, self.say = datasets, execution, say
         self._pool: Pool | None = None
+        self._ray = self.enter_context(ExitStack())
         self._ray_failed = False
 
     def run(self, backlog: Backlog) -> Iterator[list[Event]]:
         """Yields events about once a second, or after each step where steps are longer."""
         worker, doubt = Worker(self.datasets.__getitem__), DOUBT
         while backlog.unfinished:
-            if not self._pool and not self._ray_failed and wants_ray(backlog, self.execution, doubt):
-                self._start(backlog)
-            if self._pool:
-                from gaelm_ray.execution.scheduler import Scheduler
-
+            if self._ray_takes_over(backlog, doubt):
+                assert self._pool
                 del worker
                 with own_code_travelling(backlog.waiting):
                     yield from Scheduler(self._pool, backlog, self.execution.grain).events()
                 return
+            if self._pool and _steps_are_long(backlog):
+                yield []
+                continue
             batch = backlog.take_batch(1)
-            outcomes = worker.advance(batch)
+            outcomes = worker.advance(batch, GLANCE_SECONDS) if self._pool else worker.advance(batch)
             backlog.settle(batch, outcomes)
             yield [*outcomes, Worked(describe_machine("in-process"))]
             doubt = 1
 
-    def _start(self, backlog: Backlog) -> None:
-        execution = self.execution
-        joining = bool(execution.address) or ray_is_running()
-        cpus = local_workers(backlog, execution)
-        if not joining:
-            self.say(f"Starting a local Ray with {cpus} worker{'s' * (cpus > 1)}.")
+    def _ray_takes_over(self, backlog: Backlog, doubt: float) -> bool:
+        """Under `auto`, the work goes on in-process until a private Ray has a worker, or for good if none comes."""
+        insisted = self.execution.backend == "ray" or bool(self.execution.address)
         try:
-            self.enter_context(own_code_travelling(backlog.waiting))  # first, since it may refuse
-            private = self.enter_context(connected(execution.address, cpus))
+            if not self._pool:
+                if self._ray_failed or not wants_ray(backlog, self.execution, doubt):
+                    return False
+                self._start(backlog)
+            assert self._pool
+            if insisted or self._pool.ready or ray_is_running():
+                return True
+            need = Scheduler(self._pool, backlog, self.execution.grain).need
+            list(self._pool.receive(need, POLL_SECONDS if _steps_are_long(backlog) else 0))
+            return bool(self._pool.ready)
         except RayUnavailable as error:
-            if execution.backend == "ray" or execution.address:
+            if insisted:
                 raise
-            self._ray_failed = True
+            self._ray.close()
+            self._pool, self._ray_failed = None, True
             self.say(f"{str(error).rpartition(':')[0]}, so the work is done in-process.")
-            return
-        from gaelm_ray.execution.pool import Pool
+            return False
 
-        self._pool = Pool(self.datasets, cpus if private else execution.workers, private, self.say)
-        self.callback(self._pool.close)
+    def _start(self, backlog: Backlog) -> None:
+        execution, cpus = self.execution, local_workers(backlog, self.execution)
+        require_ray()
+        with own_code_travelling(backlog.waiting):  # first, since it may refuse
+            pass
+        connection = connect(execution.address, cpus)
+        self._ray.callback(connection.link.close)
+        if connection.private:
+            self.say(f"Starting a local Ray with {cpus} worker{'s' * (cpus > 1)}.")
+        limit = cpus if connection.private else execution.workers
+        self._pool = Pool(Cluster(connection), self.datasets, limit, self.say)
+
+
+def _steps_are_long(backlog: Backlog) -> bool:
+    """Such a step, begun in-process while Ray starts, would keep all its workers waiting."""
+    order = backlog.waiting[0]
+    return backlog.seconds_for(order) / max(1, order.cost.rounds) > RAY_SECONDS / 2

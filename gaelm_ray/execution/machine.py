@@ -2,16 +2,16 @@
 
 import hashlib
 import json
-import os
 import platform
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import numpy as np
 
 from gaelm_ray import __version__
-from gaelm_ray.execution.worker import libraries
+from gaelm_ray.execution.threads import libraries
 
 WORKER_PARTS = ("settings", "data", "model", "training", "evolution", "methods", "execution")
 
@@ -28,7 +28,7 @@ def release() -> str:
 
 @cache
 def describe_machine(node: str) -> str:
-    kernels = sorted({str(info.get("architecture")) for info in libraries().select(user_api="blas").info()})
+    kernels = sorted({str(info.get("architecture")) for info in libraries("blas").info()})
     instructions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])[-1:]
     description = {
         "node": node,
@@ -37,8 +37,14 @@ def describe_machine(node: str) -> str:
         "gaelm_ray": release(),
         "python": platform.python_version(),
     }
-    return json.dumps(description | {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "ray")})
+    for name in ("numpy", "scipy", "scikit-learn", "numba", "ray"):
+        with suppress(PackageNotFoundError):
+            description[name] = version(name)
+    return json.dumps(description)
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use: by its affinity, and by its container's CPU quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

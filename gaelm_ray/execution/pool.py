@@ -1,39 +1,41 @@
-"""An elastic pool of actors: it follows the cluster's nodes as they join and leave."""
+"""An elastic pool of actors: it follows the cluster's nodes as they join and leave.
+
+It asks an autoscaler for machines by starting more actors than there is room for. They wait, and end with the driver.
+"""
 
 import json
-import queue
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import count
 from time import monotonic
 from typing import Any, NamedTuple
 
-import ray
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
-from gaelm_ray.execution.actor import actor_class
 from gaelm_ray.execution.backlog import ATTEMPTS
-from gaelm_ray.execution.cluster import Cluster, Node, still_there
+from gaelm_ray.execution.cluster import Cluster
+from gaelm_ray.execution.connection import refusal
 from gaelm_ray.execution.machine import release
+from gaelm_ray.execution.messages import GREETED, PLACED, Answer, Kill, Node, Send, Share, Start, Survey
 
-RESIZE_SECONDS = 1.0
 REMIND_SECONDS = 10.0
-START_SECONDS = 30.0  # an actor that takes longer has probably lost its CPU to other work
+PLACE_SECONDS = 30.0  # an actor that has no node after this is waiting for one, and not just starting
 GIVE_UP_SECONDS = 1800.0
+MOST_WAITING = 1000
 ACTOR_BYTES = 150_000_000
-DECIDES_DIGITS = ("processor", "system", "numpy", "scipy", "scikit-learn")
+DECIDES_DIGITS = ("processor", "system", "numpy", "scipy", "scikit-learn", "numba")
 
 
 @dataclass(eq=False)
 class Actor:
-    handle: Any
-    node: Node
+    number: int
+    terms: tuple[int, tuple[str, ...]] = (0, ())  # the memory that it reserves, and the nodes that it avoids
     started: float = field(default_factory=monotonic)
-    machine: str = ""  # empty until it has answered
+    node: str = ""  # empty until Ray has placed it
+    greeting: tuple[str, str] | None = None  # its release and its machine
+    machine: str = ""  # empty until it is admitted
     calls: deque[Any] = field(default_factory=deque)  # what is in flight, oldest first
 
 
@@ -61,109 +63,125 @@ class Need(NamedTuple):
 
 class Pool:
     def __init__(
-        self, datasets: Mapping[str, Dataset], limit: int | None, private: bool, say: Callable[[str], None]
+        self, cluster: Cluster, datasets: Mapping[str, Dataset], limit: int | None, say: Callable[[str], None]
     ) -> None:
-        self.limit, self.private, self.say = limit, private, say
-        self.actors: set[Actor] = set()
+        self.limit, self.say = limit, say
         self.ready: dict[Actor, None] = {}
-        self._cluster = Cluster()
-        self._datasets = {name: ray.put(dataset) for name, dataset in datasets.items()}
-        self._class: Any = ray.remote(actor_class())
-        self._inbox: queue.SimpleQueue[tuple[Actor, Any, Future[Any]]] = queue.SimpleQueue()
-        self._removed: list[Actor] = []
+        self._cluster = cluster
+        self._actors: dict[int, Actor] = {}
+        self._work: dict[int, Any] = {}  # by the number of its call
+        self._numbers = count()
+        self._surveyed: Survey | None = None
+        self._nodes: dict[str, Node] = {}
+        self._room: dict[str, int] = {}  # how many actors each node could hold, with no other work
+        self._total_room = 0
         self._false_starts: Counter[str] = Counter()
         self._refused: dict[str, str] = {}
         self._said: set[str] = set()
         self._kinds: set[tuple[str, ...]] = set()
-        self._resized = -RESIZE_SECONDS
-        self._staffed = self._reminded = self._had_cpus = monotonic()
+        self._staffed = self._reminded = self._had_cpus = 0.0
+        for name, dataset in datasets.items():
+            cluster.send(Share(name, dataset))
 
-    def close(self) -> None:
-        if not self.private and still_there():
-            self._removed += self.actors
-            self._kill_removed()
-            self._cluster.request(0)
+    @property
+    def size(self) -> int:
+        """The actors that work, or soon will."""
+        return max(1, len(self.ready), min(len(self._actors), self._total_room))
 
-    def submit(self, actor: Actor, work: Any, method: str, *arguments: Any) -> None:
+    def submit(self, actor: Actor, work: Any, method: str, parcel: bytes) -> None:
+        call = next(self._numbers)
+        self._work[call] = work
         actor.calls.append(work)
-        future = getattr(actor.handle, method).remote(*arguments).future()
-        future.add_done_callback(lambda done: self._inbox.put((actor, work, done)))
+        self._cluster.send(Send(actor.number, call, method, parcel))
 
-    def receive(self, timeout: float) -> Iterator[Reply | Departure]:
-        """What has arrived, after waiting up to `timeout` for the first."""
-        try:
-            arrived = [self._inbox.get(timeout=timeout)]
-        except queue.Empty:
-            return
-        arrived += [self._inbox.get() for _ in range(self._inbox.qsize())]
-        for actor, work, future in arrived:
-            if actor not in self.actors:
+    def receive(self, needs: Callable[[], Need], timeout: float) -> Iterator[Reply | Departure]:
+        """What has happened, after waiting up to `timeout`. The pool is resized to `needs` about once a second."""
+        for answer in self._cluster.answers(timeout):
+            work, actor = self._work.pop(answer.call, None), self._actors.get(answer.actor)
+            if actor is None:
                 continue
-            error = future.exception()
-            if error and (work is None or not isinstance(error, ray.exceptions.RayTaskError)):
-                yield self._bury(actor, _cause(error))
-                continue
-            actor.calls.remove(work)
-            if error:
-                yield Reply(actor, work, None, _cause(error))
-            elif work is not None or self._admit(actor, *future.result()):
-                yield Reply(actor, work, future.result())
+            if work is None or answer.died:
+                yield from self._hear(actor, answer)
+            else:
+                actor.calls.remove(work)
+                yield Reply(actor, work, answer.value, answer.cause)
+        survey = self._cluster.survey
+        if survey and survey is not self._surveyed:
+            if self._surveyed is None:
+                self._staffed = self._reminded = self._had_cpus = monotonic()
+            self._surveyed = survey
+            yield from self._resize(survey, needs())
 
-    def resize(self, needs: Callable[[], Need]) -> Iterator[Departure]:
-        """Give up the actors that have lost their node or their use, and start those that there is room for."""
-        if monotonic() - self._resized < RESIZE_SECONDS:
+    def _hear(self, actor: Actor, answer: Answer) -> Iterator[Reply | Departure]:
+        if answer.cause:
+            yield self._bury(actor, answer.cause)
             return
-        nodes = self._cluster.survey()
-        self._resized = monotonic()
-        if nodes is None:
-            return
-        need = needs()
-        wanted = min(need.workers, self.limit or need.workers)
-        for actor in [actor for actor in self.actors if actor.node.id not in nodes]:
+        if answer.call == PLACED:
+            actor.node = answer.value
+        elif answer.call == GREETED:
+            actor.greeting = answer.value
+        yield from self._admit(actor)
+
+    def _resize(self, survey: Survey, need: Need) -> Iterator[Reply | Departure]:
+        """Give up the actors that have lost their node or their use, and ask for those that are wanted."""
+        left = self._nodes.keys() - survey.nodes.keys()
+        self._nodes = survey.nodes
+        for actor in [actor for actor in self._actors.values() if actor.node in left]:
             yield self._bury(actor, "its node left the cluster")
-        if not self.private:
-            yield from self._shed(wanted)
-            self._cluster.request(min(wanted, need.worth_adding))
-        self._kill_removed()
-        size = int(need.memory) + ACTOR_BYTES
-        room = self._room([node for node in nodes.values() if node.cpus and node.id not in self._refused], size)
-        if not room and (refused := [cause for key, cause in self._refused.items() if key in nodes]):
-            raise InputError(refused[0])
-        if self.limit and sum(room.values()) < wanted and not self.private:
-            self._say_once(f"workers = {self.limit}, but the cluster has room for {sum(room.values())} so far.")
-        self._grow(nodes, room, wanted, size)
-        self._watch(wanted, sum(room.values()))
+        wanted = min(need.workers, self.limit or need.workers)
+        memory, wanted = self._measure_room(int(need.memory) + ACTOR_BYTES, wanted)
+        for actor in [actor for actor in self._actors.values() if actor.greeting and not actor.machine]:
+            yield from self._admit(actor)
+        if self._cluster.private:
+            self._staff(min(wanted, self._total_room), wanted, memory)
+            return
+        if self.limit and self._total_room < wanted:
+            self._say_once(f"workers = {self.limit}, but the cluster has room for {self._total_room} so far.")
+        yield from self._shed(wanted)
+        placed = sum(bool(actor.node) for actor in self._actors.values())
+        at_hand = min(self._total_room, placed + survey.free_cpus)
+        worth_asking = min(need.worth_adding, at_hand + MOST_WAITING)
+        self._staff(min(wanted, max(at_hand, worth_asking)), wanted, memory)
+        self._watch(wanted, starting=at_hand > len(self.ready))
+
+    def _measure_room(self, size: int, wanted: int) -> tuple[int, int]:
+        """Returns the memory that a new actor reserves, and how many are still wanted.
+
+        It reserves none where CPUs run out first, since an autoscaler may know only its machines' CPUs.
+        """
+        nodes = [node for node in self._nodes.values() if node.cpus and node.id not in self._refused]
+        if not nodes and (refused := [cause for key, cause in self._refused.items() if key in self._nodes]):
+            raise self._failure(refused[0])
+        largest = max((int(node.memory) for node in nodes), default=size)
+        if size > largest:
+            self._say_once(f"A run may need {size / 1e9:.1f} GB, more than any node has free: trying one at a time.")
+            size, wanted = max(1, largest), 1
+        self._room = {node.id: min(node.cpus, max(1, int(node.memory)) // size) for node in nodes}
+        self._total_room = sum(self._room.values())
+        return (size if self._total_room < sum(node.cpus for node in nodes) else 0), wanted
 
     def _shed(self, wanted: int) -> Iterator[Departure]:
         """Others may need the CPUs. The newest actors go first, so that the last nodes to join can be let go."""
-        spare = [] if len(self.ready) < wanted else [actor for actor in self.actors if not actor.machine]
-        spare += [actor for actor in reversed(self.ready) if not actor.calls][: max(0, len(self.ready) - wanted)]
-        for actor in spare:
+        idle = [actor for actor in reversed(self.ready) if not actor.calls]
+        for actor in idle[: max(0, len(self.ready) - wanted)]:
             self._remove(actor)
             yield Departure(actor, "it is not needed")
 
-    def _room(self, nodes: list[Node], size: int) -> dict[str, int]:
-        """How many actors each node could hold, with no other work."""
-        room = {node.id: min(node.cpus, int(node.memory // size)) for node in nodes if node.memory >= size}
-        if nodes and not room:
-            self._say_once(f"A run may need {size / 1e9:.1f} GB, more than any node has free: trying one at a time.")
-            return {max(nodes, key=lambda node: (node.memory, node.id)).id: 1}
-        return room
+    def _staff(self, target: int, wanted: int, memory: int) -> None:
+        """A new actor holds its CPU before we hear of it, which lowers `target`. So it has time to answer."""
+        terms = memory, tuple(self._refused)
+        for actor in [actor for actor in reversed(self._actors.values()) if not actor.machine]:
+            waiting = not actor.node and monotonic() - actor.started > PLACE_SECONDS
+            outdated = not actor.node and actor.terms != terms
+            if outdated or len(self._actors) > (target if waiting else wanted):
+                self._remove(actor)
+        while len(self._actors) < target:
+            actor = Actor(next(self._numbers), terms)
+            self._actors[actor.number] = actor
+            self._cluster.send(Start(actor.number, *terms, sys.path if self._cluster.private else []))
 
-    def _grow(self, nodes: dict[str, Node], room: dict[str, int], wanted: int, size: int) -> None:
-        """Spread new actors over the CPUs that are free. One that asked for a busy CPU would wait unseen."""
-        placed, ready = (Counter(actor.node.id for actor in actors) for actors in (self.actors, self.ready))
-        vacancies = []
-        for key, most in room.items():
-            node = nodes[key]
-            free = min(node.free_cpus, int(node.free_memory // max(1, min(size, node.memory))))
-            vacancies += [(rank, key) for rank in range(placed[key], min(most, ready[key] + free))]
-        expected = sum(bool(actor.machine) or self._resized - actor.started < START_SECONDS for actor in self.actors)
-        for _, key in sorted(vacancies)[: max(0, wanted - expected)]:
-            self._start(nodes[key], size)
-
-    def _watch(self, wanted: int, room: int) -> None:
-        now = monotonic()
+    def _watch(self, wanted: int, starting: bool) -> None:
+        now, room = monotonic(), self._total_room
         if room:
             self._had_cpus = now
         if len(self.ready) >= min(wanted, max(1, room)):
@@ -173,67 +191,59 @@ class Pool:
         elif now - self._reminded > max(REMIND_SECONDS, self._reminded - self._staffed):
             self._reminded = now
             cause = "other work holds the rest" if room else "the cluster has no node with a CPU"
-            if len(self.actors) >= min(wanted, max(1, room)):
+            if starting:
                 cause = "the rest have yet to start"
             self.say(f"Waiting for CPUs: {len(self.ready)} of {min(wanted, room or wanted)} workers run, and {cause}.")
 
-    def _start(self, node: Node, size: int) -> None:
-        handle = self._class.options(
-            num_cpus=1,
-            memory=int(min(size, node.memory)),
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False),
-            enable_task_events=False,
-        ).remote()
-        actor = Actor(handle, node)
-        self.actors.add(actor)
-        self.submit(actor, None, "hello", node.address, self._datasets, sys.path if self.private else [])
-
-    def _admit(self, actor: Actor, theirs: str, machine: str) -> bool:
+    def _admit(self, actor: Actor) -> Iterator[Reply]:
+        """An actor on a node that has just joined waits for the next survey."""
+        if actor.greeting is None or actor.node not in self._nodes:
+            return
+        theirs, machine = actor.greeting
         if theirs != release():
             self._refuse(actor.node, f"it has gaelm_ray {theirs}, and the driver {release()}: install the same on both")
-        if theirs != release() or (self.limit and len(self.ready) >= self.limit):
+        neighbours = sum(other.node == actor.node for other in self.ready)
+        if actor.node in self._refused or neighbours >= self._room.get(actor.node, 0):
             self._remove(actor)
-            return False
+            return
         actor.machine = machine
         self.ready[actor] = None
-        self._false_starts.pop(actor.node.id, None)
+        self._cluster.established = True
+        for key in (actor.node, ""):
+            self._false_starts.pop(key, None)
         self._kinds.add(tuple(map(json.loads(machine).get, DECIDES_DIGITS)))
         if len(self._kinds) > 1:
             self._say_once(
                 "The workers' processors or libraries differ, which can change last digits. The results record them."
             )
-        return True
+        yield Reply(actor, None, None)
 
     def _bury(self, actor: Actor, cause: str) -> Departure:
         self._remove(actor)
         if not actor.machine:
-            self._false_starts[actor.node.id] += 1
-            if self._false_starts[actor.node.id] >= ATTEMPTS * actor.node.cpus:
-                self._refuse(actor.node, f"its workers die as they start ({cause})")
+            self._false_starts[actor.node] += 1
+            deaths, node = self._false_starts[actor.node], self._nodes.get(actor.node)
+            if node and deaths >= ATTEMPTS * node.cpus:
+                self._refuse(node.id, f"its workers die as they start ({cause})")
+            elif not actor.node and not self.ready and deaths >= ATTEMPTS * max(1, self._total_room):
+                raise self._failure(f"Ray's workers die as they start ({cause})")
         return Departure(actor, cause)
 
-    def _refuse(self, node: Node, cause: str) -> None:
-        refusal = f"node {node.host} ({node.address}) is refused: {cause}"
-        self._refused[node.id] = f"the {refusal}"
-        self._say_once(f"The {refusal}.")
+    def _refuse(self, key: str, cause: str) -> None:
+        node = self._nodes[key]
+        self._refused[key] = f"the node {node.host} ({node.address}) is refused: {cause}"
+        if not self._cluster.private:
+            self._say_once(f"The node {node.host} ({node.address}) is refused: {cause}.")
+
+    def _failure(self, cause: str) -> InputError:
+        return refusal("local", f"InputError: {cause}") if self._cluster.private else InputError(cause)
 
     def _remove(self, actor: Actor) -> None:
-        self.actors.discard(actor)
+        del self._actors[actor.number]
         self.ready.pop(actor, None)
-        self._removed.append(actor)
-
-    def _kill_removed(self) -> None:
-        while self._removed:
-            ray.kill(self._removed.pop().handle)
+        self._cluster.send(Kill(actor.number))
 
     def _say_once(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
             self.say(message)
-
-
-def _cause(error: BaseException) -> str:
-    """One line. Ray's errors begin with their gist, and a call's own error is wrapped in its traceback."""
-    if isinstance(error, ray.exceptions.RayTaskError):
-        return f"{type(error.cause).__name__}: {error.cause}".splitlines()[0]
-    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -25,6 +25,7 @@ class Scheduler:
     def __init__(self, pool: Pool, backlog: Backlog, grain: str) -> None:
         self.pool, self.backlog, self.grain = pool, backlog, grain
         self._pieces: deque[Piece] = deque()
+        self._sharded: set[ShardedRun] = set()
         self._idle = {actor: None for actor in pool.ready if not actor.calls}
         self._half_full: dict[Actor, None] = {}
         self._machines: set[str] = set()
@@ -33,10 +34,8 @@ class Scheduler:
     def events(self) -> Iterator[list[Event]]:
         """Yields at least every `POLL_SECONDS`, until every run is done or has failed."""
         while self.backlog.unfinished:
-            for departure in self.pool.resize(self._need):
-                self._recover(departure)
             self._dispatch()
-            for message in self.pool.receive(POLL_SECONDS if self.backlog.unfinished else 0):
+            for message in self.pool.receive(self.need, POLL_SECONDS if self.backlog.unfinished else 0):
                 if isinstance(message, Departure):
                     self._recover(message)
                 else:
@@ -45,14 +44,16 @@ class Scheduler:
             events, self._events = self._events, []
             yield events
 
-    def _need(self) -> Need:
+    def need(self) -> Need:
+        """A round of many tasks, as of a large table's blocks, can use more workers than the estimate knows of."""
+        workers = max([self.backlog.useful_workers(self.grain), *(run.widest for run in self._sharded)])
         worth_adding = 1 + int(self.backlog.seconds_left() / MACHINE_SECONDS)
-        return Need(self.backlog.useful_workers(self.grain), worth_adding, self.backlog.memory)
+        return Need(workers, worth_adding, self.backlog.memory)
 
     def _dispatch(self) -> None:
         # The actor that answered last goes first, so a paused run returns to the actor that holds it.
         while self._idle or self._half_full:
-            workers = len(self.pool.actors)
+            workers = self.pool.size
             if self._pieces:
                 if self._pieces[0].suspect and not self._idle:
                     return
@@ -103,8 +104,9 @@ class Scheduler:
                 self._step(work.run)
 
     def _step(self, run: ShardedRun) -> None:
-        pieces, outcome = run.step(max(1, self.backlog.shards_for(run.order, len(self.pool.actors), "shards")))
+        pieces, outcome = run.step(max(1, self.backlog.shards_for(run.order, self.pool.size, "shards")))
         self._pieces += pieces
+        self._sharded.add(run)
         if outcome:
             self._report(run, outcome)
 
@@ -112,6 +114,8 @@ class Scheduler:
         self._events.append(outcome)
         run.order = self.backlog.account(run.order, outcome) or run.order
         run.ended = type(outcome) is not Paused
+        if run.ended:
+            self._sharded.discard(run)
 
     def _recover(self, departure: Departure) -> None:
         """Work is blamed for a death only if the actor had no other, so the lost work goes again singly."""

@@ -8,7 +8,8 @@ import numpy as np
 
 from gaelm_ray.execution.orders import Done, Order, Outcome, Paused, failure
 from gaelm_ray.execution.stepper import Stepper
-from gaelm_ray.execution.worker import SLICE_SECONDS, one_thread
+from gaelm_ray.execution.threads import one_thread
+from gaelm_ray.execution.worker import SLICE_SECONDS
 from gaelm_ray.methods.tasks import Evaluate, Task
 
 
@@ -28,6 +29,7 @@ class ShardedRun:
         self.order = order
         self.ended = False
         self.missing = 0
+        self.widest = 0  # the most tasks that a round has had
         self._stepper: Stepper | None = None
         self._pieces: list[list[Piece]] = []
         self._saved = monotonic()
@@ -53,6 +55,7 @@ class ShardedRun:
         stepper.seconds += monotonic() - started
         if not stepper.tasks:
             return [], Done(self.order.key, stepper.result, stepper.seconds)
+        self.widest = max(self.widest, len(stepper.tasks))
         parts = -(-shards // len(stepper.tasks))
         self._pieces = [[Piece(self, part) for part in _cut(task, parts)] for task in stepper.tasks]
         pieces = [piece for pieces in self._pieces for piece in pieces]

@@ -1,29 +1,18 @@
 """What does the work, in the driver's process or in an actor's."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache
 from time import perf_counter
-from typing import Any
-
-from threadpoolctl import ThreadpoolController
 
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.execution.orders import Done, Key, Order, Outcome, Paused, failure
 from gaelm_ray.execution.stepper import Stepper
+from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods.tasks import Task
 from gaelm_ray.methods.workspace import Split, Workspace
 
 SLICE_SECONDS = 1.0  # a call returns at the first step after this, so that its work gets stored
 SPLITS_KEPT = 8
 SPLIT_BYTES_KEPT = 100_000_000
-
-libraries = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """BLAS changes its last bits with its thread count."""
-    return libraries().limit(limits=1)
 
 
 class Worker:
@@ -32,9 +21,9 @@ class Worker:
         self._workspaces: dict[Split, Workspace] = {}
         self._paused: tuple[Key, Stepper] | None = None
 
-    def advance(self, orders: list[Order]) -> list[Outcome]:
+    def advance(self, orders: list[Order], seconds: float | None = None) -> list[Outcome]:
         """Step whole runs for one slice of time. Those that were not reached get no outcome."""
-        deadline = perf_counter() + SLICE_SECONDS
+        deadline = perf_counter() + (seconds or SLICE_SECONDS)
         outcomes: list[Outcome] = []
         with one_thread():
             for order in orders:
