@@ -7,7 +7,7 @@ def actor_class() -> type:
     """Defined in a function, so that Ray sends the class itself.
 
     It then starts, and can say what is wrong, on a node where this package is missing or of another release.
-    A parcel comes in parts.
+    What is packed comes in parts.
     """
 
     class GaelmWorker:
@@ -32,16 +32,16 @@ def actor_class() -> type:
             self.worker = Worker(lru_cache(2)(lambda name: ray.get(datasets[name])))
             return release(), describe_machine(ray.util.get_node_ip_address())
 
-        def advance(self, *parcel: bytes) -> bytes:
-            from gaelm_ray.execution.parcels import pack_outcomes, unpack_orders
+        def advance(self, *packed: bytes) -> bytes:
+            from gaelm_ray.execution.packing import pack_outcomes, unpack_orders
 
-            return pack_outcomes(self.worker.advance(unpack_orders(b"".join(parcel))))
+            return pack_outcomes(self.worker.advance(unpack_orders(b"".join(packed))))
 
-        def perform(self, *parcel: bytes) -> bytes:
+        def perform(self, *packed: bytes) -> bytes:
             import pickle
 
-            from gaelm_ray.execution.parcels import pack_outcomes
+            from gaelm_ray.execution.packing import pack_outcomes
 
-            return pack_outcomes([self.worker.perform(*pickle.loads(b"".join(parcel)))])
+            return pack_outcomes([self.worker.perform(*pickle.loads(b"".join(packed)))])
 
     return GaelmWorker

@@ -34,7 +34,7 @@ PRIVATE = {
     "RAY_AUTH_MODE": "token",
     "RAY_USAGE_STATS_ENABLED": "0",
     # The rest only save time: nothing here reads the dashboard, the metrics or the events.
-    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "0",
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "60" if os.name == "nt" else "0",  # on Windows, parts must load in turn
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
 }
@@ -135,6 +135,11 @@ def _checked(address: str) -> str:
 
 
 def _temp_folder() -> str:
-    """Ray's sockets go in it, except on Windows, and the long TMPDIR of a batch system leaves no room for them."""
+    """Ray crashes in a Windows folder whose path is not ASCII, as under a Chinese user name.
+
+    Elsewhere its sockets go in the folder, and the long TMPDIR of a batch system leaves no room for them.
+    """
     folder = str(Path(os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()).absolute())
-    return folder if sys.platform == "win32" or len(os.fsencode(folder)) <= LONGEST_TEMP_BYTES else "/tmp"
+    if sys.platform == "win32":
+        return folder if folder.isascii() else os.environ.get("PROGRAMDATA", "C:/ProgramData")
+    return folder if len(os.fsencode(folder)) <= LONGEST_TEMP_BYTES else "/tmp"

@@ -9,9 +9,9 @@ from gaelm_ray.execution.cluster import Cluster
 from gaelm_ray.execution.connection import RayUnavailable, connect, ray_is_running, require_ray
 from gaelm_ray.execution.machine import cores, describe_machine
 from gaelm_ray.execution.orders import Event, Worked
-from gaelm_ray.execution.parcels import own_code_travelling
 from gaelm_ray.execution.pool import Pool
 from gaelm_ray.execution.scheduler import POLL_SECONDS, Scheduler
+from gaelm_ray.execution.user_code import own_code_travelling
 from gaelm_ray.execution.worker import Worker
 from gaelm_ray.settings.execution import Execution
 

@@ -63,8 +63,8 @@ class Gateway:
 
     def _obey(self, command: Command) -> None:
         match command:
-            case Send(actor, call, method, parcel):
-                self._call(actor, call, method, *_cut(parcel))
+            case Send(actor, call, method, packed):
+                self._call(actor, call, method, *_cut(packed))
             case Share(name, dataset):
                 self._datasets[name] = ray.put(dataset)
             case Start(actor, memory, avoid, path):
@@ -104,7 +104,7 @@ def _survey() -> Survey:
     return Survey(nodes, int(ray.available_resources().get("CPU", 0)))
 
 
-def _cut(parcel: bytes) -> list[bytes]:
-    if len(parcel) > MOST_INLINE_BYTES:
-        return [parcel]
-    return [parcel[start : start + INLINE_BYTES] for start in range(0, len(parcel), INLINE_BYTES)]
+def _cut(packed: bytes) -> list[bytes]:
+    if len(packed) > MOST_INLINE_BYTES:
+        return [packed]
+    return [packed[start : start + INLINE_BYTES] for start in range(0, len(packed), INLINE_BYTES)]

@@ -25,7 +25,7 @@ class Send(NamedTuple):
     actor: int
     call: int
     method: str
-    parcel: bytes
+    packed: bytes
 
 
 class Kill(NamedTuple):

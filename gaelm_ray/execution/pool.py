@@ -88,11 +88,11 @@ class Pool:
         """The actors that work, or soon will."""
         return max(1, len(self.ready), min(len(self._actors), self._total_room))
 
-    def submit(self, actor: Actor, work: Any, method: str, parcel: bytes) -> None:
+    def submit(self, actor: Actor, work: Any, method: str, packed: bytes) -> None:
         call = next(self._numbers)
         self._work[call] = work
         actor.calls.append(work)
-        self._cluster.send(Send(actor.number, call, method, parcel))
+        self._cluster.send(Send(actor.number, call, method, packed))
 
     def receive(self, needs: Callable[[], Need], timeout: float) -> Iterator[Reply | Departure]:
         """What has happened, after waiting up to `timeout`. The pool is resized to `needs` about once a second."""

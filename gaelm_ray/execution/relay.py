@@ -22,6 +22,7 @@ from gaelm_ray.execution.messages import Command, Connecting, Ended, Notice
 
 FIRST_LINE = b"gaelm relay\n"  # what comes before it was printed by Python's start-up files
 END_SECONDS = 5
+START_TRIES = 3
 
 
 def main(address: str, cpus: str = "", folder: str = "") -> NoReturn:
@@ -52,8 +53,10 @@ def main(address: str, cpus: str = "", folder: str = "") -> NoReturn:
             from gaelm_ray.execution.gateway import Gateway
 
             tell(Connecting())
-            options = {"num_cpus": int(cpus), "include_dashboard": False} if address == "local" else {}
-            ray.init(address, log_to_driver=False, **options)
+            if address == "local":
+                _start(int(cpus))
+            else:
+                ray.init(address, log_to_driver=False)
             Gateway(tell).serve(commands)
         except BaseException as error:
             tell(Ended(f"{type(error).__name__}: {error}\n{error.__cause__ or ''}"))
@@ -78,6 +81,20 @@ def kill_all(processes: list[psutil.Process]) -> None:
             process.kill()
     if sys.platform == "win32":  # where their files cannot be removed until they are gone
         psutil.wait_procs(processes, END_SECONDS)
+
+
+def _start(cpus: int) -> None:
+    """Ray gives its parts 15 s to load, which is too little the first time that a virus scanner reads them."""
+    import ray
+
+    for tries_left in reversed(range(START_TRIES)):
+        try:
+            ray.init("local", num_cpus=cpus, include_dashboard=False, log_to_driver=False)
+            return
+        except Exception:
+            if not tries_left:
+                raise
+            kill_all(psutil.Process().children(recursive=True))
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:

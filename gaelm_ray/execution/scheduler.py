@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gaelm_ray.execution.backlog import ATTEMPTS, Backlog
 from gaelm_ray.execution.orders import Done, Event, Failed, Order, Outcome, Paused, Worked
-from gaelm_ray.execution.parcels import pack, pack_orders, unpack_outcomes
+from gaelm_ray.execution.packing import pack, pack_orders, unpack_outcomes
 from gaelm_ray.execution.pool import Actor, Departure, Need, Pool, Reply
 from gaelm_ray.execution.sharding import Piece, ShardedRun
 
@@ -80,7 +80,7 @@ class Scheduler:
             self._half_full[actor] = None
 
     def _accept(self, reply: Reply) -> None:
-        actor, work, parcel, cause = reply
+        actor, work, packed, cause = reply
         self._file(actor)
         if work is None:
             return
@@ -91,11 +91,11 @@ class Scheduler:
             if cause and len(work.orders) > 1:
                 self.backlog.retry(work.orders)
                 return
-            outcomes: list[Outcome] = [Failed(work.orders[0].key, cause)] if cause else unpack_outcomes(parcel)
+            outcomes: list[Outcome] = [Failed(work.orders[0].key, cause)] if cause else unpack_outcomes(packed)
             self.backlog.settle(work.orders, outcomes)
             self._events += outcomes
         elif not work.run.ended:
-            [outcome] = [Failed(work.run.order.key, cause)] if cause else unpack_outcomes(parcel)
+            [outcome] = [Failed(work.run.order.key, cause)] if cause else unpack_outcomes(packed)
             if type(outcome) is not Done:
                 self._report(work.run, outcome)
                 return

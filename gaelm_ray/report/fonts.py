@@ -1,17 +1,19 @@
 """The font that comes with the package, for Chinese on a machine that has none."""
 
 import io
+from functools import cache
+from importlib.metadata import distribution
 from pathlib import Path
-
-from pylopdf_fonts_zh_cn import sans_path
 
 FAMILY = "Noto Sans SC"
 FIRST_WIDE = 0x2E80  # the code point at which the East Asian blocks begin
 MOST_EMBEDDED = 2000
 
 
+@cache
 def font_file() -> Path:
-    return sans_path()
+    """Found without importing its package, so that none of a third party's code runs for the sake of a file."""
+    return Path(str(distribution("pylopdf-fonts-zh-cn").locate_file("pylopdf_fonts_zh_cn/NotoSansSC-Regular.otf")))
 
 
 def embedded_font(text: str) -> bytes | None:

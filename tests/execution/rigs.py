@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -14,8 +16,11 @@ from pathlib import Path
 from execution.processes import DEADLINE, kill_family, output_of, wait_for
 from samples import assert_same_results, write_table
 
+from gaelm_ray.execution.connection import PRIVATE
+from gaelm_ray.execution.relay import dead_proxy
+
 HERE = Path(__file__).parent
-LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_TOKEN": secrets.token_hex(16)}
+LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(16)}
 JOB = """
 data = "table.csv"
 repeats = 2
@@ -35,28 +40,53 @@ loss = "steered_losses:second"
 RUNS = 4
 
 
+def environment_of_a_local_ray(stack):
+    """On loopback, with a token, and with no way to the cloud metadata addresses for as long as `stack` lasts."""
+    return PRIVATE | LOOPBACK | dead_proxy(stack.enter_context(socket.socket()))
+
+
 class Cluster(ExitStack):
-    def __init__(self, cpus, **settings):
+    def __init__(self, cpus, **options):
         super().__init__()
-        folder = self.enter_context(tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True))
-        self.address = None
-        self.head = self.add("head", cpus, temp_dir=folder, **settings)
+        self.ray = [sys.executable, "-P", "-m", "ray.scripts.scripts"]
+        short = None if os.name == "nt" else "/tmp"
+        self.folder = Path(
+            self.enter_context(tempfile.TemporaryDirectory("", "ray", short, ignore_cleanup_errors=True))
+        )
+        self.environment = os.environ | environment_of_a_local_ray(self) | {"RAY_TMPDIR": str(self.folder)}
+        self.environment["AUTOSCALER_UPDATE_INTERVAL_S"] = "1"
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.address = f"127.0.0.1:{port}"
+        options |= {"port": port, "num-cpus": cpus, "object-store-memory": 100_000_000}
+        options |= dict.fromkeys(["include-dashboard", "include-log-monitor"], "false")
+        options |= dict.fromkeys(["min-worker-port", "max-worker-port", "dashboard-agent-listen-port"], 0)
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        self.head = self._start("head", [*self.ray, "start", "--head", "--block", *flags], {})
 
     def add(self, name, cpus, environment=(), **settings):
-        settings |= {"num_cpus": cpus} | ({"gcs_address": self.address} if self.address else {})
-        command = [sys.executable, "-P", HERE / "ray_node.py", "start", json.dumps(settings)]
-        environment = os.environ | LOOPBACK | {"TEST_NODE": name} | dict(environment)
-        node = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True)
-        self.enter_context(node)
+        settings |= {"num_cpus": cpus, "gcs_address": self.address}
+        command = [sys.executable, "-P", HERE / "extra_node.py", json.dumps(settings)]
+        return self._start(name, command, dict(environment))
+
+    def _start(self, name, command, environment):
+        environment = self.environment | {"TEST_NODE": name, "PYTHONUNBUFFERED": "1"} | environment
+        with (log := self.folder / f"{name}.log").open("wb") as written:
+            node = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=written, stderr=written, env=environment)
         self.callback(kill_family, node)
-        self.address = node.stdout.readline().strip()
-        assert self.address, "the node did not start"
+
+        def started():
+            assert node.poll() is None, log.read_text(encoding="utf-8")
+            return b"Ray runtime started" in log.read_bytes()
+
+        wait_for(started, f"the node {name}")
         return node
 
     def state(self):
-        """`requested`, the CPUs asked of the autoscaler, and `busy`, those in use."""
-        command = [sys.executable, "-P", HERE / "ray_node.py", "ask", self.address]
-        return json.loads(output_of(command, env=os.environ | LOOPBACK))
+        """`requested`, the CPUs asked of the autoscaler, and `busy`, those in use, as of its last look."""
+        status = output_of([*self.ray, "status", f"--address={self.address}"], env=self.environment)
+        requested = sum(map(int, re.findall(r"'CPU': 1[^:]*}: (\d+)", status)))
+        return {"requested": requested, "busy": sum(map(float, re.findall(r"([\d.]+)/[\d.]+ CPU", status)))}
 
 
 class SteeredJob(ExitStack):

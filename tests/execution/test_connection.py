@@ -32,7 +32,7 @@ def fit():
 @pytest.fixture
 def short_folder():
     """Ray's sockets go in it, and their paths are limited."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         yield Path(folder)
 
 
@@ -99,16 +99,23 @@ print({actor["State"] for actor in ray._private.state.actors().values()}, ray.ge
     assert output_of(command, env=os.environ | LOOPBACK) == "{'DEAD'} still there\n"
 
 
+def test_a_long_tmpdir_does_not_keep_ray_from_starting(job):
+    (long := job.folder / ("long" * 30)).mkdir()
+    job.start(*PRIVATE, TMPDIR=str(long), HOME=str(long))
+    job.finishes()
+    assert job.driver.pid not in job.workers() and not (long / ".ray").exists()
+
+
 def test_where_ray_cannot_start_auto_says_so_and_works_in_process(job):
     if cores() < 2:
         pytest.skip("auto wants Ray only with several cores")
-    (too_long := job.folder / ("long" * 30)).mkdir()
-    job.start(*PRIVATE, RAY_TMPDIR=str(too_long))
+    broken = {"RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": "1000"}
+    job.start(*PRIVATE, **broken)
     job.ends_with(2)
     assert job.said.splitlines()[-1].startswith("gaelm: Ray cannot start here (")
-    job.start(RAY_TMPDIR=str(too_long))
+    job.start(**broken)
     job.until_said("), so the work is done in-process.")
-    assert len(family(job.driver.pid)) == 1
+    assert len(living(family(job.driver.pid))) == 1
     job.finishes()
 
 
@@ -116,7 +123,11 @@ def test_auto_moves_a_job_that_proves_slow_to_ray_and_repeats_no_work(job):
     if cores() < 2:
         pytest.skip("auto wants Ray only with several cores")
     job.start("--workers", "2")
-    assert job.driver.pid in job.until_working(3)
+    job.until_said("Starting a local Ray")
+    own = job.folder / f"calls.here.{job.driver.pid}"
+    before = own.stat().st_size
+    job.until_working(3)
+    assert own.stat().st_size > before, "it waited idly for Ray"
     job.finishes()
     assert job.calls() == job.undisturbed.calls()
     assert set(gaelm_ray.load_results(job.out).machines.node) == {"in-process", "127.0.0.1"}
@@ -124,7 +135,7 @@ def test_auto_moves_a_job_that_proves_slow_to_ray_and_repeats_no_work(job):
 
 def refusal(job, address, **environment):
     job.start("--address", address, "--quiet", **environment)
-    job.ends_with(2, seconds=30)
+    job.ends_with(2, seconds=60)
     [line] = job.said.splitlines()
     assert line.startswith("gaelm: address = ") and not job.printed
     return line
@@ -132,7 +143,7 @@ def refusal(job, address, **environment):
 
 @pytest.mark.parametrize(
     ("kind", "cause"),
-    [("closed", "refused"), ("silent", "timed out"), ("web", "another kind of server"), ("grpc", "Failed to connect")],
+    [("closed", "refused"), ("silent", "timed out"), ("web", "another kind of server"), ("grpc", "does not answer")],
 )
 def test_an_address_that_does_not_answer_is_one_line(job, kind, cause):
     with ExitStack() as stack:
@@ -160,7 +171,7 @@ def test_an_address_of_another_form_is_refused(job, address):
     assert "HOST:PORT" in refusal(job, address)
 
 
-@pytest.mark.parametrize(("stale", "cause"), [(False, "Could not find any running Ray"), (True, "refused")])
+@pytest.mark.parametrize(("stale", "cause"), [(False, "Could not find any running Ray"), (True, "does not answer")])
 def test_auto_with_no_cluster_is_one_line(job, stale, cause):
     if stale:
         (job.folder / "ray").mkdir()

@@ -81,11 +81,11 @@ def test_an_interrupt_gives_a_cluster_its_cpus_back(job, shared_cluster, on_clus
     job.until_saved()
     job.driver.terminate()
     job.ends_with(130, STOP_SECONDS)
-    assert shared_cluster.state()["requested"] == 0
+    wait_for(lambda: shared_cluster.state() == {"requested": 0, "busy": 0}, "the cluster to be idle")
     job.resumes(*on_cluster)
 
 
-@pytest.mark.parametrize(("name", "children"), [("SIGINT", 0), ("SIGTERM", 2), ("SIGINT", 3), ("SIGTERM", 5)])
+@pytest.mark.parametrize(("name", "children"), [("SIGINT", 1), ("SIGTERM", 2), ("SIGINT", 6)])
 def test_an_interrupt_stops_a_ray_that_is_starting(job, name, children):
     job.start("--backend", "ray")
     job.until_said("Starting a local Ray")

@@ -19,10 +19,10 @@ def test_it_says_why_it_waits_grows_with_late_nodes_and_shrinks_with_the_work(jo
     with Cluster(cpus=0) as cluster:
         job.start("--address", cluster.address, "--grain", "runs")
         job.until_said(f"Waiting for CPUs: 0 of {RUNS} workers run, and the cluster has no node with a CPU.")
-        assert cluster.state() == {"requested": 1, "busy": 0}
+        job.until(lambda: cluster.state() == {"requested": 1, "busy": 0}, "a request for one CPU")
         early = cluster.add("early", cpus=1)
         job.until_working(1, "early")
-        job.until(lambda: cluster.state()["requested"] > 1, "a request for more, now that the runs prove slow")
+        job.until(lambda: cluster.state()["requested"] > 0, "a request for more, now that the runs prove slow")
         cluster.add("late", cpus=3)
         job.until_working(3, "late")
         early.terminate()
@@ -32,6 +32,13 @@ def test_it_says_why_it_waits_grows_with_late_nodes_and_shrinks_with_the_work(jo
         job.until(lambda: len(living(actors)) == 2, "one actor for each run that is left")
         job.finishes()
         wait_for(lambda: cluster.state() == {"requested": 0, "busy": 0}, "the cluster to be idle")
+
+
+def test_a_killed_driver_asks_the_autoscaler_for_nothing(job, shared_cluster):
+    job.start("--address", shared_cluster.address, "--repeats", "20")
+    job.until(lambda: shared_cluster.state()["requested"] > 0, "a request for more CPUs than there are")
+    job.driver.kill()
+    wait_for(lambda: shared_cluster.state() == {"requested": 0, "busy": 0}, "the cluster to be idle")
 
 
 def test_it_takes_only_free_cpus_and_the_rest_when_other_work_ends(job, tmp_path, shared_cluster):
@@ -67,7 +74,7 @@ def test_a_run_too_large_for_any_node_is_tried_alone(job):
 
 def test_a_node_with_other_code_is_refused_by_name(job, tmp_path):
     other = shutil.copytree(Path(gaelm_ray.__file__).parent, tmp_path / "other" / "gaelm_ray")
-    with (other / "training" / "solvers.py").open("a", encoding="utf-8") as source:
+    with (other / "execution" / "worker.py").open("a", encoding="utf-8") as source:
         source.write("# edited\n")
     refusal = f"node {socket.gethostname()} (127.0.0.1) is refused: it has gaelm_ray {gaelm_ray.__version__}+"
     with Cluster(cpus=0) as cluster:

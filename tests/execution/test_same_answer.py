@@ -6,17 +6,16 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-import ray
-from execution.processes import wait_for
+from execution.processes import linux_only, wait_for
+from execution.rigs import LOOPBACK, Cluster
 from samples import assert_same_results, make_frame, write_table
 from sklearn.base import clone
 
 import gaelm_ray
-from gaelm_ray.execution.connection import connected
 from gaelm_ray.execution.pool import Pool
 from gaelm_ray.execution.scheduler import Scheduler
 
-pytestmark = pytest.mark.ray
+pytestmark = [pytest.mark.ray, linux_only]
 CPUS = 3
 JOB = """
 data = ["classes.csv", "amounts.csv"]
@@ -55,8 +54,15 @@ class Wander:
 
 @pytest.fixture(scope="module", autouse=True)
 def callers_ray():
-    with connected(None, CPUS):
-        yield
+    with Cluster(CPUS) as cluster, pytest.MonkeyPatch.context() as patch:
+        for name, value in LOOPBACK.items():
+            patch.setenv(name, value)
+        patch.setenv("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+        import ray
+
+        ray.init(cluster.address, log_to_driver=False)
+        yield ray
+        ray.shutdown()
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +81,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("workers", [1, 2, 3])
-def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monkeypatch, workers, grain):
+def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monkeypatch, callers_ray, workers, grain):
     calls, submit, dispatch = set(), Pool.submit, Scheduler._dispatch
 
     def noting(pool, actor, work, method, *arguments):
@@ -83,7 +89,7 @@ def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monk
         submit(pool, actor, work, method, *arguments)
 
     def once_all_are_ready(scheduler):
-        if calls - {(actor, "hello") for actor, _ in calls} or len(scheduler.pool.ready) == workers:
+        if calls or len(scheduler.pool.ready) == workers:
             dispatch(scheduler)
 
     monkeypatch.setattr(Pool, "submit", noting)
@@ -97,7 +103,7 @@ def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monk
     for path in models:
         with np.load(path) as expected, np.load(tmp_path / "models" / path.name) as found:
             np.testing.assert_equal(dict(found), dict(expected))
-    wait_for(lambda: ray.available_resources().get("CPU") == CPUS, "the caller's CPUs to come free")
+    wait_for(lambda: callers_ray.available_resources().get("CPU") == CPUS, "the caller's CPUs to come free")
 
 
 @pytest.mark.parametrize(
