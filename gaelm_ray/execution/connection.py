@@ -107,7 +107,8 @@ def refusal(address: str, error: str) -> InputError:
 
 
 def _initialized() -> bool:
-    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    ray = sys.modules.get("ray")
+    return ray is not None and ray.is_initialized()
 
 
 def _checked(address: str) -> str:

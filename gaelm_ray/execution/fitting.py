@@ -8,6 +8,7 @@ from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.executor import Executor
+from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Done, Failed, Order
 from gaelm_ray.methods.catalog import check_request, implementation, shape_of, sizes_of
 from gaelm_ray.methods.runs import Run
@@ -41,6 +42,7 @@ def fit_model(
         Order((size,), Run(split, settings, size, monitor and _once_each(monitor)), cost(settings, size, shape))
         for size in sizes_of(settings)
     ]
+    check_memory(max(order.cost.memory for order in orders), execution, "the fit")
     models = {}
     with Executor({split.data: dataset}, execution, say) as executor:
         for events in executor.run(Backlog(orders)):

@@ -17,6 +17,8 @@ from gaelm_ray.execution.interrupts import interrupts_deferred
 from gaelm_ray.execution.messages import Command, Ended, Notice
 from gaelm_ray.execution.relay import END_SECONDS, FIRST_LINE, kill_all
 
+PIPE_BYTES = 1 << 20  # on Linux; large results pass several times as fast as through the usual 64 KB
+
 
 class Link(Protocol):
     notices: queue.SimpleQueue[Notice]
@@ -42,6 +44,7 @@ class ProcessLink:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=environment | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            pipesize=PIPE_BYTES,
             start_new_session=True,
             creationflags=flags,
         )

@@ -20,15 +20,16 @@ WORKER_PARTS = ("settings", "data", "model", "training", "evolution", "methods",
 def release() -> str:
     """The version, and a digest of the code that workers run, since two checkouts can share a version."""
     digest = hashlib.sha256()
-    for part in WORKER_PARTS:
-        for path in sorted((Path(__file__).parents[1] / part).rglob("*.py"), key=Path.as_posix):
-            digest.update(path.read_text(encoding="utf-8").encode())
+    package = Path(__file__).parents[1]
+    paths = [package / "compiling.py", *(path for part in WORKER_PARTS for path in (package / part).rglob("*.py"))]
+    for path in sorted(paths, key=Path.as_posix):
+        digest.update(path.read_text(encoding="utf-8").encode())
     return f"{__version__}+{digest.hexdigest()[:8]}"
 
 
 @cache
 def describe_machine(node: str) -> str:
-    kernels = sorted({str(info.get("architecture")) for info in libraries("blas").info()})
+    kernels = sorted({str(info.get("architecture")) for info in libraries().select(user_api="blas").info()})
     instructions = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])[-1:]
     description = {
         "node": node,

@@ -55,7 +55,8 @@ class Scheduler:
         while self._idle or self._half_full:
             workers = self.pool.size
             if self._pieces:
-                if self._pieces[0].suspect and not self._idle:
+                starting = workers - len(self.pool.ready)
+                if not self._idle and (self._pieces[0].suspect or len(self._pieces) <= starting):
                     return
                 piece = self._pieces.popleft()
                 if not piece.run.ended:
