@@ -31,7 +31,7 @@ KINDS = {
     "dispatch": "import functools\n@functools.singledispatch\ndef f(a, p): pass\nf.register(int, lambda a, p: EDIT)",
     "table of functions": "G = {'x': [lambda: EDIT]}\ndef f(a, p): return G['x'][0]()",
     "library object": "from scipy.stats import norm\nd = norm(scale=EDIT)\ndef f(a, p): return d.logpdf(a)",
-    "shared generator": "from random import gauss\nfrom numpy.random import rand\ndef f(a, p): return gauss, rand, EDIT",
+    "shared generator": "from random import gauss\nfrom numpy.random import rand\nf = lambda: (gauss, rand, EDIT)",
     "library method": "import numpy as np\ndot = np.full(3, EDIT).dot\ndef f(a, p): return dot(a)",
     "function attribute": "def f(a, p): return f.k\nf.k = EDIT",
     "class attribute": "class f:\n k = EDIT\n def ask(self): return self.k",

@@ -1,6 +1,7 @@
 """We replace what we wrote, and nothing else unless the user says so."""
 
 import shutil
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -152,6 +153,16 @@ def test_a_held_file_is_one_error_and_is_replaced_once_it_is_let_go(run, out, mo
             run()
     run()
     assert not (out / "failures.csv").exists() and len(read_export(out, "runs.csv")) == 2
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows keeps an open file from being replaced")
+def test_a_file_that_is_open_on_windows_is_named_and_the_rest_are_written(run, out):
+    run()
+    with (out / "runs.csv").open("rb"), pytest.raises(StorageError, match=r"runs\.csv.*close any program"):
+        run(repeats=3)
+    assert read_export(out, "predictions.csv")["repeat"].max() == 3
+    run(repeats=3)
+    assert len(read_export(out, "runs.csv")) == 3
 
 
 def test_the_files_of_release_0_1_0_are_ours_unless_they_are_not(out):
