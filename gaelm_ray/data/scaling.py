@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gaelm_ray.data.rounding import only_rounding
+
 LIMIT = 1e100  # keeps every later product finite
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """`(values - center) * factor`. A column that is constant in training has a factor of 0.
+    """`(values - center) * factor`. A column that is constant in training, but for rounding, has a factor of 0.
 
     With `knots`, each column then goes along straight lines through its knots and `levels`, and is level
     beyond the outer ones. `restore` does not undo that.
@@ -25,8 +27,9 @@ class Scaling:
         """`minmax` maps to [-1, 1], `standard` to mean 0 and variance 1, and `none` changes nothing."""
         if kind == "none":
             return cls(np.zeros(values.shape[1]), np.ones(values.shape[1]))
-        low, high = values.min(axis=0) / 2, values.max(axis=0) / 2
-        minmax = cls(low + high, _inverse(high - low))
+        low, high = values.min(axis=0), values.max(axis=0)
+        half_span = np.where(only_rounding(values, low, high), 0, high / 2 - low / 2)
+        minmax = cls(low / 2 + high / 2, _inverse(half_span))
         if kind == "minmax":
             return minmax
         unit = minmax.transform(values)  # moments of these neither overflow nor cancel
