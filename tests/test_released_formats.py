@@ -38,7 +38,10 @@ def test_a_store_of_format_1_gives_the_files_that_it_gave(folder):
     results = load_results(folder)
     for name in ("runs", "summary", "predictions", "history"):
         expected = read_export(FORMAT_1, f"{name}.csv")
-        pd.testing.assert_frame_equal(getattr(results, name)[expected.columns], expected, check_dtype=False)
+        found = getattr(results, name)[expected.columns]
+        if name == "summary":
+            found = found[~found.metric.str.endswith("balanced_accuracy")].reset_index(drop=True)
+        pd.testing.assert_frame_equal(found, expected, check_dtype=False)
     assert results.model("iris", "classic").nodes in (4, 5) and len(results.machines) == 1
 
 
@@ -47,3 +50,10 @@ def test_a_store_of_format_1_is_extended_and_keeps_its_runs(folder):
     run("iris", method="elm", hidden="4:5", repeats=3, test_size=6, out=folder, backend="inline", save="none")
     after = load_results(folder).runs
     assert after["repeat"].max() == 3 and set(before.seconds) < set(after.seconds)
+
+
+def test_runs_of_format_1_gain_balanced_accuracy_and_the_trivial_answer(folder):
+    results = load_results(folder)
+    assert np.allclose(results.runs.balanced_accuracy, results.runs.accuracy)  # the classes are even
+    assert results.runs.train_balanced_accuracy.isna().all()
+    assert results.trivial.baseline_mean.tolist() == pytest.approx([1 / 3, 1 / 3])

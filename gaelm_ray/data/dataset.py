@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+_BY_ROW = ("inputs", "targets", "rows", "weights", "groups", "times", "stations", "twins")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -34,8 +36,11 @@ class Dataset:
     rows: np.ndarray  # each row's place among its table's data rows, from 1
     weights: np.ndarray | None = None
     groups: np.ndarray | None = None  # whole-number codes
-    ordered: bool = False  # the rows are a series, oldest first
+    ordered: bool = False  # the rows are a series
     test_rows: int = 0  # this many of the last rows came from a separate test table
+    times: np.ndarray | None = None  # of a series whose rows are not simply oldest first; NaN where unknown
+    stations: np.ndarray | None = None  # whole-number codes, where several series run side by side
+    twins: np.ndarray | None = None  # whole-number codes, which copies and replicates of a row share
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -44,16 +49,14 @@ class Dataset:
     def task(self) -> str:
         return task_of(self.target_columns)
 
+    @property
+    def moments(self) -> np.ndarray:
+        """Each row's place in time. Only their order counts."""
+        return np.arange(len(self), dtype=float) if self.times is None else self.times
+
     def take(self, index: np.ndarray | slice) -> "Dataset":
-        return replace(
-            self,
-            inputs=self.inputs[index],
-            targets=self.targets[index],
-            rows=self.rows[index],
-            weights=None if self.weights is None else self.weights[index],
-            groups=None if self.groups is None else self.groups[index],
-            test_rows=0,
-        )
+        taken = {name: values[index] for name in _BY_ROW if (values := getattr(self, name)) is not None}
+        return replace(self, test_rows=0, **taken)
 
     def fingerprint(self) -> str:
         """A digest of the content: the same for every file that reads to the same table."""

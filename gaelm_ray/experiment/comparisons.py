@@ -22,11 +22,11 @@ from gaelm_ray.experiment.statistics import (
 
 GA_METHODS = ("classic", "ensemble")
 MOST_GA_LABELS = 4  # more are compared as a grid is
-COLUMNS = [
+TRIVIAL_COLUMNS = [
     *("data", "target", "method", "baseline", "metric", "n", "mean", "baseline_mean", "difference", "ci_low"),
     *("ci_high", "wins", "losses", "p", "p_holm", "outcome"),
-    *("repeats", "std", "baseline_std", "spread_p", "spread_p_holm", "spread_outcome"),
 ]
+COLUMNS = [*TRIVIAL_COLUMNS, "repeats", "std", "baseline_std", "spread_p", "spread_p_holm", "spread_outcome"]
 
 
 class Ranking(NamedTuple):
@@ -72,56 +72,76 @@ def common_splits(group: Sequence[Series]) -> np.ndarray:
 def compare(groups: Mapping[str, Sequence[Series]]) -> pd.DataFrame:
     """A row for each pair and target, over the splits that both have finished. Holm's family is all the rows."""
     rows = [row for group in groups.values() for pair in pairs_of(group) for row in _rows(*pair)]
+    return _corrected(rows, COLUMNS)
+
+
+def compare_with_trivial(every: Sequence[Series]) -> pd.DataFrame:
+    """A row for each label and target. These are a family of their own."""
+    rows = []
+    for series in filter(lambda series: len(series.splits), every):
+        for target, own in enumerate(series.main_scores(series.splits).T):
+            answer, scores = series.trivial(target)
+            rows.append(_difference(series, target, answer, own, scores[:, series.main_index]))
+    return _corrected(rows, TRIVIAL_COLUMNS)
+
+
+def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
     if not rows:
-        return pd.DataFrame(columns=COLUMNS)
+        return pd.DataFrame(columns=names)
     columns = {name: np.array([row[name] for row in rows]) for name in rows[0]}
-    for prefix, gain in (("", columns.pop("gain")), ("spread_", columns.pop("spread_gain"))):
+    for prefix in [name.removesuffix("outcome") for name in names if name.endswith("outcome")]:
         adjusted = columns[f"{prefix}p_holm"] = holm(columns[f"{prefix}p"])
-        cases = [np.isnan(adjusted), adjusted >= SIGNIFICANCE, gain > 0]
+        cases = [np.isnan(adjusted), adjusted >= SIGNIFICANCE, columns[f"{prefix}gain"] > 0]
         columns[f"{prefix}outcome"] = np.select(cases, ["untested", "unclear", "better"], "worse")
-    return pd.DataFrame({name: columns[name] for name in COLUMNS})
+    return pd.DataFrame({name: columns[name] for name in names})
 
 
 def _rows(series: Series, baseline: Series) -> Iterator[dict[str, Any]]:
-    splits, table = common_splits([series, baseline]), series.table
+    splits, folds = common_splits([series, baseline]), series.table.splitter.folds
     if not len(splits):
         return
-    folds = table.splitter.folds
     whole = np.bincount(splits // folds)[splits // folds] == folds  # the splits of the repeats that lack no fold
-    sign = 1 if table.task == "classification" else -1
-    for column, own, other in zip(
-        table.target_columns, series.main_scores(splits).T, baseline.main_scores(splits).T, strict=True
-    ):
+    pairs = zip(series.main_scores(splits).T, baseline.main_scores(splits).T, strict=True)
+    for target, (own, other) in enumerate(pairs):
         with np.errstate(all="ignore"):
-            test = paired_test(own, other, table.test_over_train)
-            test = Difference(test.mean) if table.fixed_test_set else test  # no repeat has seen other rows
             by_repeat = [scores[whole].reshape(-1, folds).mean(axis=1) for scores in (own, other)]
             spread = spread_test(*by_repeat)
-            gains = sign * differences(own, other)
-            means = own.mean(), other.mean()
             deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in by_repeat]
-        yield {
-            "data": series.data,
-            "target": column.name,
-            "method": series.method,
-            "baseline": baseline.method,
-            "metric": series.metrics[0],
-            "n": len(splits),
-            "mean": means[0],
-            "baseline_mean": means[1],
-            "difference": test.mean,
-            "ci_low": test.low,
-            "ci_high": test.high,
-            "wins": (gains > 0).sum(),
-            "losses": (gains < 0).sum(),
-            "p": test.p,
-            "gain": sign * test.mean,
+        yield _difference(series, target, baseline.method, own, other) | {
             "repeats": whole.sum() // folds,
             "std": deviations[0],
             "baseline_std": deviations[1],
             "spread_p": spread.p,
             "spread_gain": -spread.mean,
         }
+
+
+def _difference(series: Series, target: int, baseline: str, own: np.ndarray, other: np.ndarray) -> dict[str, Any]:
+    """From each side's score in each split."""
+    table = series.table
+    sign = 1 if table.task == "classification" else -1
+    with np.errstate(all="ignore"):
+        test = paired_test(own, other, table.test_over_train)
+        test = Difference(test.mean) if table.fixed_test_set else test  # no repeat has seen other rows
+        gains = sign * differences(own, other)
+        means = own.mean(), other.mean()
+    return {
+        "data": series.data,
+        "target": table.target_columns[target].name,
+        "method": series.method,
+        "baseline": baseline,
+        "metric": table.main_metric,
+        "n": len(own),
+        "mean": means[0],
+        "baseline_mean": means[1],
+        "difference": test.mean,
+        "ci_low": test.low,
+        "ci_high": test.high,
+        "wins": (gains > 0).sum(),
+        "losses": (gains < 0).sum(),
+        "p": test.p,
+        "gain": sign * test.mean,
+    }
 
 
 def rank(groups: Mapping[str, Sequence[Series]]) -> Ranking | None:

@@ -19,7 +19,7 @@ from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.method import METHODS
 from gaelm_ray.tables.writing import csv_file
 
-TABLES = ("runs", "summary", "comparisons")  # of `Results`, each written whole as a CSV file
+TABLES = ("runs", "summary", "comparisons", "trivial")  # of `Results`, each written whole as a CSV file
 OPTIONAL = {
     "predictions": "predictions.csv",
     "history": "history.csv",

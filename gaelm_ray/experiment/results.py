@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gaelm_ray.errors import InputError, suggest
-from gaelm_ray.experiment.comparisons import Ranking, compare, rank
+from gaelm_ray.experiment.comparisons import Ranking, compare, compare_with_trivial, rank
 from gaelm_ray.experiment.labels import label_order, varied_settings
 from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo
+from gaelm_ray.experiment.tables import stored_tables
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.model.files import parse_model
 from gaelm_ray.model.model import Model
@@ -47,7 +47,7 @@ class Results:
             "SELECT name, label, settings, table_id, recipe_id, repeats "
             "FROM asked JOIN labels USING (label) JOIN tables ON table_id = tables.id"
         )
-        infos = {n: TableInfo.from_json(text) for n, text in self.store.read("SELECT name, description FROM tables")}
+        infos = stored_tables(self.store)
         self.series: list[Series] = []
         for data, label, text, table_id, recipe_id, repeats in stored:
             if repeats := repeats if only is None else only.get((data, label)):
@@ -119,8 +119,13 @@ class Results:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """Paired tests of accuracy or RMSE. docs/report.md explains the columns."""
+        """Paired tests of each table's main metric. docs/report.md explains the columns."""
         return compare(self.groups)
+
+    @cached_property
+    def trivial(self) -> pd.DataFrame:
+        """The same tests, of each label against the commonest class, the mean or the last value."""
+        return compare_with_trivial(self.series)
 
     @cached_property
     def ranking(self) -> Ranking | None:

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaelm_ray.experiment.format_1 import completed_scores
 from gaelm_ray.experiment.labels import Description
 from gaelm_ray.experiment.statistics import corrected_margin
 from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo
+from gaelm_ray.experiment.tables import TableInfo, stored_rows
 from gaelm_ray.methods.metrics import METRICS
+from gaelm_ray.methods.trivial import ANSWERS
 from gaelm_ray.settings.method import SIZES
 
 CHUNK_ROWS = 200_000
 SCALARS = ("id", "repeat", "fold", "size", "hidden", "loss", "validation", "evaluations", "seconds")
-BOUNDS = {"accuracy": (0, 1), "macro_f1": (0, 1), "r2": (-np.inf, 1)}
+BOUNDS = {"accuracy": (0, 1), "macro_f1": (0, 1), "balanced_accuracy": (0, 1), "r2": (-np.inf, 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,7 @@ class Series:
     table_id: int
     recipe_id: int
     repeats: int  # as asked for; a partial job holds fewer
+    first_repeat: int = 0  # with `repeats`, a part of the series
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -52,11 +55,27 @@ class Series:
     @property
     def scores(self) -> np.ndarray:
         """Runs × metrics × targets."""
-        return self._stored[1]
+        return self._stored[1][:, : len(self.metrics)]
+
+    @property
+    def main_index(self) -> int:
+        """The place among `metrics` of the one that methods are compared on."""
+        return self.metrics.index(self.table.main_metric)
+
+    def trivial(self, target: int) -> tuple[str, np.ndarray]:
+        """The better of the trivial answers on this label's splits, and its test scores as splits × metrics."""
+        both = self._stored[1][self._selected_places, len(self.metrics) :, target].reshape(len(self.splits), 2, -1)
+        constant, last = self.as_error(both[:, :, self.main_index]).mean(axis=0)
+        better = int(last < constant)
+        return ANSWERS[self.table.task][better], both[:, better]
 
     @property
     def selected(self) -> pd.DataFrame:
         return self.runs[self.runs.selected]
+
+    @property
+    def selected_scores(self) -> np.ndarray:
+        return self.scores[self._selected_places]
 
     @cached_property
     def run_splits(self) -> np.ndarray:
@@ -69,8 +88,8 @@ class Series:
         return self.run_splits[self._selected_places]
 
     def main_scores(self, splits: np.ndarray) -> np.ndarray:
-        """Test accuracy or RMSE, as some of `splits` × targets."""
-        return self.scores[self._places(splits), 0]
+        """The table's main metric on the test rows, as some of `splits` × targets."""
+        return self.scores[self._places(splits), self.main_index]
 
     def errors(self, splits: np.ndarray) -> np.ndarray:
         """The same, turned so that lower is better."""
@@ -104,7 +123,7 @@ class Series:
 
     def summary_rows(self) -> Iterator[tuple[Any, ...]]:
         """With one fixed test set, repeats say nothing of how other rows would score, so there is no interval."""
-        scores = self.scores[self._selected_places]
+        scores = self.selected_scores
         if not len(scores):
             return
         with np.errstate(all="ignore"):
@@ -158,11 +177,7 @@ class Series:
     def _tested(self, chosen: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
         """Chunks of runs, with the count of each one's predictions, and what `tested` gives."""
         targets = self.table.target_columns
-        [stored] = self.store.read("SELECT rows, targets FROM tables WHERE id = ?", self.table_id)
-        rows, actual = (
-            np.frombuffer(stored[0], "<i8"),
-            np.frombuffer(stored[1], "<f8").reshape(-1, len(targets)),
-        )
+        rows, actual = stored_rows(self.store, self.table_id)
         for runs, blobs in self._blobs(chosen, "test_index, predicted", self.table.test_rows * len(targets)):
             index = np.frombuffer(b"".join(blob[0] for blob in blobs), "<i4")
             predicted = np.frombuffer(b"".join(blob[1] for blob in blobs), "<f8").reshape(-1, len(targets))
@@ -199,9 +214,9 @@ class Series:
             yield chunk, [found[key] for key in ids]
 
     def _read(self, select: str, size_at: int) -> list[Any]:
-        where = " WHERE table_id = ? AND recipe_id = ? AND repeat <= ? ORDER BY repeat, fold, hidden"
+        where = " WHERE table_id = ? AND recipe_id = ? AND repeat BETWEEN ? AND ? ORDER BY repeat, fold, hidden"
         rows, sizes = (
-            self.store.read(select + where, self.table_id, self.recipe_id, self.repeats),
+            self.store.read(select + where, self.table_id, self.recipe_id, self.first_repeat, self.repeats),
             set(self.sizes),
         )
         return [row for row in rows if row[size_at] in sizes]
@@ -213,8 +228,11 @@ class Series:
         values = np.array([row[:-1] for row in rows], dtype=float).reshape(-1, len(SCALARS))
         real = ("loss", "validation", "seconds")
         columns = {name: v if name in real else v.astype(np.int64) for name, v in zip(SCALARS, values.T, strict=True)}
-        scores = np.frombuffer(b"".join(row[-1] for row in rows), "<f8")
-        shape = len(rows), len(self.metrics), len(self.table.target_columns)
+        shape = len(rows), 2 * len(self.metrics), len(self.table.target_columns)
+        blobs, size = {row[0]: row[-1] for row in rows}, 8 * shape[1] * shape[2]
+        if older := [run_id for run_id, blob in blobs.items() if len(blob) < size]:
+            blobs |= completed_scores(self.store, self.table_id, self.table, older)
+        scores = np.frombuffer(b"".join(blobs.values()), "<f8")
         return pd.DataFrame(columns | {"selected": self._select(columns)}), scores.reshape(shape)
 
     def _select(self, runs: dict[str, np.ndarray]) -> np.ndarray:

@@ -1,16 +1,26 @@
 """A job's tables, and what the store keeps about them."""
 
+import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from gaelm_ray.data.dataset import Column, Dataset, task_of
-from gaelm_ray.data.splits import Splitter, splitter_for
+from gaelm_ray.data.splits import Sides, Splitter, splitter_for
+from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
 from gaelm_ray.experiment.job import Source, is_builtin
+from gaelm_ray.experiment.store import Store
+from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.settings.protocol import Protocol
+from gaelm_ray.tables.names import listed
 from gaelm_ray.tables.sources import read_dataset
+
+UNEVEN = 3  # times as many rows in one class as in another
 
 
 @dataclass(frozen=True)
@@ -24,29 +34,48 @@ class TableInfo:
     splitter: Splitter
     columns: tuple[Column, ...]
     target_columns: tuple[Column, ...]
+    train_rows: int  # the rest, less any that would leak
+    class_counts: tuple[tuple[int, ...], ...]  # for each target of classes
+    arrangement: str = ""  # a digest of the times and twins that shape the splits, if any do
+    kept_whole: tuple[str, ...] = ()  # "groups" and "twins"
 
     @property
     def task(self) -> str:
         return task_of(self.target_columns)
 
     @property
+    def uneven(self) -> bool:
+        """Whether some class is so much commoner than another that plain accuracy would hide the rare one."""
+        return any(max(counts) >= UNEVEN * min(filter(None, counts)) for counts in self.class_counts)
+
+    @property
+    def main_metric(self) -> str:
+        """The one that methods are compared on."""
+        return "balanced_accuracy" if self.uneven else METRICS[self.task][0]
+
+    @property
     def fixed_test_set(self) -> bool:
-        """Whether every repeat tests on the same rows."""
+        """Whether every repeat tests on the same rows or, with groups in a series, on the same period."""
         return self.splitter.kind in ("ordered", "given")
 
     @property
     def test_over_train(self) -> float:
-        return self.test_rows / (self.rows - self.test_rows)
+        return self.test_rows / self.train_rows
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
     @classmethod
     def from_json(cls, text: str) -> "TableInfo":
+        """A table of format 1 has no class counts here. `stored_tables` completes it."""
         values = json.loads(text)
+        values["class_counts"] = tuple(map(tuple, values.get("class_counts", ())))
         for key in ("columns", "target_columns"):
             values[key] = tuple(map(Column.from_json, values[key]))
-        return cls(**values | {"notes": tuple(values["notes"]), "splitter": Splitter(*values["splitter"])})
+        for key in ("notes", "kept_whole"):
+            values[key] = tuple(values.get(key, ()))
+        values.setdefault("train_rows", values["rows"] - values["test_rows"])  # format 1 trained on all the rest
+        return cls(**values | {"splitter": Splitter(*values["splitter"])})
 
     def change_from(self, stored: "TableInfo") -> str | None:
         """What would make runs on this table incomparable with the stored ones."""
@@ -58,11 +87,42 @@ class TableInfo:
             for noun in ("task", "rows"):
                 if getattr(self, noun) != getattr(stored, noun):
                     return f"its {noun} changed from {getattr(stored, noun)} to {getattr(self, noun)}"
+            if self.settings == stored.settings and ("groups" in self.kept_whole) > ("groups" in stored.kept_whole):
+                return "its content changed, or its rows are now split by an ID that repeats"
             changed = [
                 key for key in stored.settings | self.settings if stored.settings.get(key) != self.settings.get(key)
             ]
             return "its content changed" + (f", with the setting {changed[0]}" if changed else "")
-        return protocol_change(stored.splitter._asdict(), self.splitter._asdict())
+        if change := protocol_change(stored.splitter._asdict(), self.splitter._asdict()):
+            return change
+        if self.arrangement != stored.arrangement:
+            return "its rows are now split another way, by their times or their repeats"
+        return None
+
+
+def stored_tables(store: Store) -> dict[str, TableInfo]:
+    tables = {}
+    for table_id, name, description in store.read("SELECT id, name, description FROM tables"):
+        table = tables[name] = TableInfo.from_json(description)
+        if table.task == "classification" and not table.class_counts:
+            counts = _class_counts(table.target_columns, stored_rows(store, table_id)[1])
+            tables[name] = replace(table, class_counts=counts)
+    return tables
+
+
+def stored_rows(store: Store, table_id: int) -> tuple[np.ndarray, np.ndarray]:
+    """A table's row numbers, and its rows × targets."""
+    [(numbers, targets)] = store.read("SELECT rows, targets FROM tables WHERE id = ?", table_id)
+    rows = np.frombuffer(numbers, "<i8")
+    return rows, np.frombuffer(targets, "<f8").reshape(len(rows), -1)
+
+
+def _class_counts(columns: tuple[Column, ...], targets: np.ndarray) -> tuple[tuple[int, ...], ...]:
+    return tuple(
+        tuple(np.bincount(codes.astype(np.intp), minlength=len(column.categories)).tolist())
+        for column, codes in zip(columns, targets.T, strict=True)
+        if column.kind == "category"
+    )
 
 
 def protocol_change(stored: dict[str, Any], asked: dict[str, Any]) -> str | None:
@@ -79,34 +139,83 @@ class Table:
 
 
 def read_table(name: str, source: Source, protocol: Protocol) -> Table:
-    dataset, notes = (reading := read_dataset(source.data, source.settings)).dataset, reading.notes
+    reading = read_dataset(source.data, source.settings)
+    dataset = reading.dataset if reading.ungrouped else replace(reading.dataset, twins=find_twins(reading.dataset))
     try:
         splitter = splitter_for(dataset, protocol)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     settings = {key: value for key, value in asdict(source.settings).items() if value not in (None, ())}
-    if source.settings.test_data:
-        settings["test_data"] = str(Path(source.settings.test_data).resolve())
+    for key in settings.keys() & {"test_data", "target_data", "test_target_data"}:
+        settings[key] = str(Path(settings[key]).resolve())
     if is_builtin(source.data):
         origin = source.data
     else:
         origin = str(Path(source.data).resolve()) if isinstance(source.data, str | Path) else None
     test_rows = splitter.test_count(dataset)
-    how = {
-        "random": f"Each repeat tests on {test_rows:,} random rows",
-        "ordered": f"Each repeat tests on the last {test_rows:,} rows",
-        "kfold": f"Each repeat tests on every row once, in {splitter.folds} folds",
-        "given": f"Each repeat tests on the {test_rows:,} rows of the test table",
-    }[splitter.kind] + ("." if dataset.groups is None or dataset.test_rows else ", moved to keep groups whole.")
+    train_rows = len(dataset) - test_rows
+    notes = [*reading.notes, *_twin_notes(dataset)]
+    if splitter.kind in ("ordered", "given"):
+        sides = splitter.sides(dataset, 1, 1)
+        train_rows, test_rows = (int(mask.sum()) for mask in sides)
+        notes += _unseen_classes(dataset, sides) if splitter.kind == "ordered" else []
+    elif dataset.ordered:
+        notes.append(f"With split = {splitter.kind!r} the rows' times are ignored, which flatters the scores")
+    kept_whole = tuple(name for name in ("groups", "twins") if getattr(dataset, name) is not None)
     info = TableInfo(
         origin,
         json.loads(json.dumps(settings)),
-        (*notes, how),
+        (*notes, _how_tested(splitter, len(dataset), train_rows, test_rows, kept_whole)),
         dataset.fingerprint(),
         len(dataset),
         test_rows,
         splitter,
         dataset.columns,
         dataset.target_columns,
+        train_rows,
+        _class_counts(dataset.target_columns, dataset.targets),
+        _arrangement_digest(dataset, splitter),
+        kept_whole,
     )
     return Table(dataset, info)
+
+
+def _twin_notes(dataset: Dataset) -> Iterator[str]:
+    if dataset.twins is not None:
+        repeats = len(dataset) - len(np.unique(dataset.twins))
+        yield f"Copies or replicates of another row, which stay on its side: {repeats:,}"
+
+
+def _unseen_classes(dataset: Dataset, sides: Sides) -> Iterator[str]:
+    for column, codes in zip(dataset.target_columns, dataset.targets.T, strict=True):
+        if column.kind == "category" and len(unseen := np.setdiff1d(codes[sides.test], codes[sides.train])):
+            yield f"No training row has the class {listed([column.categories[int(code)] for code in unseen])}"
+
+
+def _how_tested(splitter: Splitter, rows: int, train_rows: int, test_rows: int, kept_whole: tuple[str, ...]) -> str:
+    how = {
+        "random": f"Each repeat tests on {test_rows:,} random rows",
+        "ordered": f"Each repeat tests on the last {test_rows:,} rows",
+        "kfold": f"Each repeat tests on every row once, in {splitter.folds} folds",
+        "given": f"Each repeat tests on the {test_rows:,} rows of the test table",
+    }[splitter.kind]
+    if train_rows + test_rows == rows:
+        return how + (", moved to keep groups whole." if "groups" in kept_whole and splitter.kind != "given" else ".")
+    if splitter.kind == "given":
+        return f"{how}, and trains on the {train_rows:,} that it does not repeat."
+    if "groups" in kept_whole:
+        return (
+            f"Each repeat tests on about {test_rows:,} late rows of some groups, and trains on about {train_rows:,} "
+            "earlier rows of the others."
+        )
+    return f"{how} that repeat no earlier one, and trains on the first {train_rows:,}."
+
+
+def _arrangement_digest(dataset: Dataset, splitter: Splitter) -> str:
+    """Of all that shapes the splits and is not in the dataset's fingerprint."""
+    parts = {"twins": dataset.twins}
+    if splitter.kind == "ordered" or (splitter.kind == "given" and dataset.ordered):
+        ranks = None if dataset.times is None else np.unique(dataset.times, return_inverse=True)[1]
+        parts |= {"times": ranks, "stations": dataset.stations, "groups": dataset.groups}
+    found = [name.encode() + codes.astype("<i8").tobytes() for name, codes in parts.items() if codes is not None]
+    return hashlib.sha256(b"".join(found)).hexdigest() if found else ""

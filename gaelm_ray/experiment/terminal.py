@@ -5,20 +5,22 @@ import sys
 from collections.abc import Iterable, Iterator
 from time import monotonic
 
-import pandas as pd
+import numpy as np
 from tqdm import tqdm
 from tqdm.utils import disp_len
 
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.orders import Event
 from gaelm_ray.experiment.results import Results
+from gaelm_ray.experiment.series import Series
+from gaelm_ray.report.trivial import rows_by_table, sentences
 
 LINE_SECONDS = 10.0
 SHOWN = {
-    "classification": ("accuracy", "macro_f1", "train_accuracy"),
+    "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy"),
     "regression": ("rmse", "mae", "mape", "r2"),
 }
-PERCENT = {"accuracy": "accuracy %", "train_accuracy": "train accuracy %"}
+PERCENT = {"accuracy": "accuracy %", "balanced_accuracy": "balanced accuracy %", "train_accuracy": "train accuracy %"}
 
 
 class Terminal:
@@ -69,25 +71,36 @@ def align(rows: list[list[str]], text_columns: int) -> str:
 
 
 def summary_table(results: Results) -> str:
-    """Mean ± standard deviation over the selected runs: one table for each kind of task."""
-    tables = []
+    """Mean ± standard deviation over the selected runs, under the trivial answer's: a table for each kind of task."""
+    blocks = []
     for task, metrics in SHOWN.items():
-        names = [name for name, table in results.tables.items() if table.task == task]
-        keys = ["data", "target", "method"]
-        found = results.summary[results.summary.data.isin(names)]
-        cells: dict[tuple[str, ...], dict[str, str]] = {}
-        for row in found.itertuples():
-            factor = 100 if row.metric in PERCENT else 1
-            entry = cells.setdefault((row.data, row.target, row.method), {"n": str(row.n)})
-            entry[row.metric] = _mean_and_deviation(row.mean * factor, row.std * factor)
-        if cells:
-            places = {pair: place for place, pair in enumerate(dict.fromkeys(key[:2] for key in cells))}
-            header = [*keys, *(PERCENT.get(metric, metric) for metric in metrics), "n"]
-            body = [
-                [*key, *(cells[key][m] for m in (*metrics, "n"))] for key in sorted(cells, key=lambda k: places[k[:2]])
-            ]
-            tables.append(align([header, *body], len(keys)))
-    return "\n\n".join(tables) or "No repeat has finished."
+        groups = [group for group in results.groups.values() if group[0].table.task == task]
+        if body := [row for group in groups for row in _summary_rows(group, metrics)]:
+            header = ["data", "target", "method", *(PERCENT.get(metric, metric) for metric in metrics), "n"]
+            blocks.append(align([header, *body], 3))
+    labels = {label: label for label in results.methods}
+    verdicts = [sentences(rows, labels) for rows in rows_by_table(results).values()]
+    blocks.append("\n".join(f"{verdict.lead} {verdict.detail}".strip() for verdict in verdicts))
+    return "\n\n".join(blocks) or "No repeat has finished."
+
+
+def _summary_rows(group: list[Series], metrics: tuple[str, ...]) -> Iterator[list[str]]:
+    if not (finished := [series for series in group if len(series.splits)]):
+        return
+    furthest = max(finished, key=lambda series: len(series.splits))
+    for target, column in enumerate(furthest.table.target_columns):
+        answer, trivial = furthest.trivial(target)
+        own = [(series.method, series.selected_scores[:, :, target]) for series in finished]
+        for name, scores in [(f"({answer})", trivial), *own]:
+            by_metric = dict(zip(furthest.metrics, scores.T, strict=False))  # a trivial answer is not trained
+            cells = [_cell(metric, by_metric[metric]) if metric in by_metric else "" for metric in metrics]
+            yield [furthest.data, column.name, name, *cells, str(len(scores))]
+
+
+def _cell(metric: str, scores: np.ndarray) -> str:
+    scores = scores * (100 if metric in PERCENT else 1)
+    with np.errstate(all="ignore"):
+        return _mean_and_deviation(scores.mean(), scores.std(ddof=1) if len(scores) > 1 else math.nan)
 
 
 def _mean_and_deviation(mean: float, deviation: float) -> str:
@@ -95,4 +108,4 @@ def _mean_and_deviation(mean: float, deviation: float) -> str:
         return "undefined"
     digits = 3 - math.floor(math.log10(abs(mean))) if mean else 3
     form = f".{max(0, min(digits, 3 if 0.1 <= abs(mean) < 1 else digits))}f" if -6 < digits < 8 else ".3e"
-    return f"{mean:{form}}" + ("" if pd.isna(deviation) else f" ± {deviation:{form}}")
+    return f"{mean:{form}}" + ("" if math.isnan(deviation) else f" ± {deviation:{form}}")

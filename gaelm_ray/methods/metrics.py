@@ -3,7 +3,7 @@
 import numpy as np
 
 METRICS = {
-    "classification": ("accuracy", "macro_f1"),
+    "classification": ("accuracy", "macro_f1", "balanced_accuracy"),
     "regression": ("rmse", "mae", "mse", "sse", "mape", "r2"),
 }
 
@@ -24,9 +24,10 @@ def score(task: str, actual: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     return np.array([np.sqrt(sse / count), errors.sum(axis=0) / count, sse / count, sse, mape, r2])
 
 
-def _class_scores(actual: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
-    """F1 is averaged over the classes that occur or are predicted."""
+def _class_scores(actual: np.ndarray, predicted: np.ndarray) -> tuple[float, float, float]:
+    """F1 is averaged over the classes that occur or are predicted, and the share found over those that occur."""
     mentions = np.bincount(np.concatenate([actual, predicted]))
     hits = np.bincount(actual[actual == predicted], minlength=len(mentions))
-    present = mentions > 0
-    return hits.sum() / len(actual), (2 * hits[present] / mentions[present]).sum() / present.sum()
+    sizes = np.bincount(actual, minlength=len(mentions))
+    f1, found = 2 * hits[mentions > 0] / mentions[mentions > 0], hits[sizes > 0] / sizes[sizes > 0]
+    return hits.sum() / len(actual), f1.sum() / len(f1), found.sum() / len(found)

@@ -21,7 +21,7 @@ class Scored(NamedTuple):
     loss: float
     validation: float
     evaluations: int
-    scores: bytes  # float64, (test, training) × metrics × targets
+    scores: bytes  # float64, (test, training, two trivial answers) × metrics × targets
     history: bytes  # float64, generations × (best, mean)
     test_index: bytes  # int32, positions in the dataset
     predicted: bytes  # float64, test rows × targets
@@ -38,6 +38,7 @@ class Score(NamedTuple):
         scores = [
             score(training.task, workspace.dataset.targets[index], predicted),
             score(training.task, training.targets, self.model.predict(training.inputs)),
+            *workspace.trivial_scores,
         ]
         return (
             np.array(scores, "<f8").tobytes(),

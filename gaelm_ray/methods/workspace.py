@@ -10,6 +10,7 @@ import numpy as np
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.splits import Splitter
+from gaelm_ray.methods.trivial import trivial_scores
 
 T = TypeVar("T")
 MEMO_SIZE = 32
@@ -58,9 +59,14 @@ class Workspace:
     def __init__(self, dataset: Dataset, split: Split) -> None:
         self.dataset = dataset
         if split.repeat:
-            tested = split.splitter.test_mask(dataset, split.repeat, split.fold)
-            self.test_index, rows = tested.nonzero()[0], dataset.take((~tested).nonzero()[0])
+            train, test = split.splitter.sides(dataset, split.repeat, split.fold)
+            self.test_index, rows = test.nonzero()[0], dataset.take(train.nonzero()[0])
         else:
             self.test_index, rows = np.arange(0), dataset.take(slice(len(dataset) - dataset.test_rows))
         ordered = dataset.ordered if split.splitter.kind == "given" else split.splitter.kind == "ordered"
         self.training = Training(replace(rows, ordered=ordered), (split.splitter.seed, split.repeat, split.fold))
+
+    @cached_property
+    def trivial_scores(self) -> np.ndarray:
+        training = self.training.dataset
+        return trivial_scores(self.dataset, training.targets, self.test_index, training.ordered)

@@ -21,6 +21,7 @@ FITNESSES = {
     "holdout": "on the training rows, part of which were held out from the fit of the output weights",
     "loo": "by leave-one-out validation on the training rows",
 }
+KEPT_WHOLE = {"groups": "the rows of each group", "twins": "the copies or replicates of each row"}
 SEARCHES = {"de": "differential evolution", "pso": "particle swarm optimisation"}
 RIVALS = {
     "forest": "a random forest",
@@ -105,13 +106,19 @@ def _ensemble(name: str, settings: Description) -> str:
 
 
 def _splits(table: TableInfo, repeats: int) -> str:
-    times, train = "once" if repeats == 1 else f"{repeats:,} times", table.rows - table.test_rows
+    times, train = "once" if repeats == 1 else f"{repeats:,} times", table.train_rows
+    kept = " and ".join(KEPT_WHOLE[name] for name in table.kept_whole)
+    whole = f", with {kept} kept on one side" if kept else ""
     if table.splitter.kind == "kfold":
-        return f"({table.rows:,} rows) was tested by {table.splitter.folds}-fold cross-validation, {times}"
+        return f"({table.rows:,} rows) was tested by {table.splitter.folds}-fold cross-validation, {times}{whole}"
+    about = "about " if kept and table.splitter.kind == "random" else ""
     if table.splitter.kind == "random":
-        return f"was split at random {times} into {train:,} training and {table.test_rows:,} test rows"
-    test = "the last" if table.splitter.kind == "ordered" else "a separate"
-    return f"was fitted {times} on {train:,} rows and tested on {test} {table.test_rows:,}"
+        return f"was split at random {times} into {about}{train:,} training and {table.test_rows:,} test rows{whole}"
+    if table.splitter.kind == "given":
+        return f"was fitted {times} on {train:,} rows and tested on a separate {table.test_rows:,}"
+    if "groups" in table.kept_whole:
+        return f"was fitted {times} on about {train:,} rows and tested on about {table.test_rows:,} later ones{whole}"
+    return f"was fitted {times} on {train:,} rows and tested on the last {table.test_rows:,}{whole}"
 
 
 def _protocol(verdict: Verdict) -> Iterator[str]:
@@ -121,6 +128,8 @@ def _protocol(verdict: Verdict) -> Iterator[str]:
     if len(results.tables) > 6:
         yield f"In all, there were {len(results.tables):,} tables."
     yield "Every method saw the same splits, and the test rows were used only for the final scores."
+    if uneven := [data for data, table in results.tables.items() if table.uneven]:
+        yield f"As the classes of {listed(uneven)} are uneven, methods were compared on balanced accuracy there."
     if verdict.tests:
         yield (
             "Paired differences in test score were assessed at the 5 % level by the two-sided corrected resampled "

@@ -36,8 +36,8 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         )
     if fixed := [data for data, table in results.tables.items() if table.fixed_test_set]:
         yield (
-            f"Every repeat of {listed(fixed)} tests on the same rows. The repeats show how much a method's own "
-            "randomness matters, but not how it would score on other rows, so its error gets no interval and no p."
+            f"Every repeat of {listed(fixed)} tests on the same rows or period. The repeats show how much a method's "
+            "own randomness matters, but not how it would score on other rows, so its error gets no interval and no p."
         )
     if results.protocol["repeats"] == 1:
         folded = any(table.splitter.folds > 1 for table in results.tables.values())

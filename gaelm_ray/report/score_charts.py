@@ -22,7 +22,7 @@ MOST_BANDS = 3
 
 def spread(view: View, target: int) -> Iterator[Exhibit]:
     shown, (words, which) = view.some(MOST_ROWS), view.which(target)
-    metric = shown[0].metrics[0]
+    metric = view.table.main_metric
     values = [series.main_scores(series.splits)[:, target] * shown_factor(metric) for series in shown]
     styles = [view.style(series) if series in view.featured else -1 for series in shown]
     title = f"Test {metric_name(metric)}" + (f" of {which}" if which else "")
@@ -35,7 +35,7 @@ def hidden_size(view: View) -> Iterator[Exhibit]:
     swept = [series for series in view.varied_first if len(series.sizes) > 1]
     traces = []
     for series in swept[:MOST_TOGETHER]:
-        size, errors = series.runs["size"].to_numpy(), series.as_error(series.scores[:, 0]).mean(axis=1)
+        size, errors = series.runs["size"].to_numpy(), series.as_error(series.scores[:, series.main_index]).mean(axis=1)
         sizes = np.unique(size)
         sizes = sizes[evenly(len(sizes), MOST_POINTS)]
         traces.append(averaged(view.name(series), sizes, [errors[size == s] for s in sizes], view.style(series)))
@@ -77,7 +77,7 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
 def _error_plot(view: View, key: tuple[str, ...], noun: str, traces: list[Trace], across: Scale, note: str) -> Exhibit:
     if len(traces) > MOST_BANDS:
         traces = [trace._replace(band=None) for trace in traces]
-    title = "Test error (%)" if view.classes else "Test RMSE"
+    title = "Balanced test error (%)" if view.table.uneven else "Test error (%)" if view.classes else "Test RMSE"
     title += ", mean of the targets" if len(view.targets) > 1 else ""
     band = f" {BAND}" if any(trace.band is not None for trace in traces) else ""
     plot = Plot(traces, across, vertical(title, traces))

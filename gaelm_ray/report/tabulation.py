@@ -8,11 +8,12 @@ import numpy as np
 
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.series import Series
-from gaelm_ray.report.verdict import Row, Verdict, kind_of
-from gaelm_ray.report.wording import MISSING, metric_name, number, number_format, p_value, shown_factor
+from gaelm_ray.report.findings import Row, kind_of
+from gaelm_ray.report.verdict import Verdict
+from gaelm_ray.report.wording import MISSING, metric_name, metric_noun, number, number_format, p_value, shown_factor
 
 MAIN_METRICS = {
-    "classification": ("accuracy", "macro_f1", "train_accuracy", "train_macro_f1"),
+    "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy", "train_macro_f1"),
     "regression": ("rmse", "mae", "mape", "r2", "train_rmse", "train_r2"),
 }
 OUTCOMES = {"unclear": "not clear", "lower": "not tested", "higher": "not tested"}
@@ -97,14 +98,14 @@ class Tabulation:
 
     def comparisons(self, data: str, most: int) -> Grid:
         found, rows = self.verdict.rows.get(data, []), []
-        metric = self.results.groups[data][0].metrics[0]
+        metric = self.results.tables[data].main_metric
         forms = {target: "+" + self._form(data, target, metric) for target in self.summary[data]}
         for row in found[:most]:
             form, kind = forms[row.target], kind_of(row)
             cells = [number(row.difference * shown_factor(metric), form), _interval(row, form), p_value(row.p_holm)]
             names = self.names[row.method], self.names[row.baseline]
             rows.append([row.target, *names, *cells, f"{row.wins:,} of {row.n:,}", OUTCOMES.get(kind, kind)])
-        difference = "Accuracy difference" if metric == "accuracy" else "RMSE difference"
+        difference = f"Difference in {metric_noun(metric)}"
         header = ["Method", "Against", difference, "95 % interval", "p (Holm)", "Ahead in", "Result"]
         return self._grid(data, header, rows, 2, len(found))
 

@@ -1,16 +1,24 @@
 """What the comparisons allow one to say, in plain sentences."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable
 
 from gaelm_ray.experiment.comparisons import baseline_of, is_genetic, is_grid
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
-from gaelm_ray.report.wording import counted, listed, number, number_format, p_clause, paper_names, shown_factor
-
-Row = Any  # a row of `Results.comparisons`
+from gaelm_ray.report import trivial
+from gaelm_ray.report.findings import Finding, Row, grouped, kind_of
+from gaelm_ray.report.wording import (
+    counted,
+    listed,
+    metric_noun,
+    number,
+    number_format,
+    p_clause,
+    paper_names,
+    shown_factor,
+)
 
 DID = {
     "better": "lowered the test error",
@@ -38,33 +46,26 @@ STEADY = {
 }
 
 
-class Finding(NamedTuple):
-    tone: str  # better, worse, or neutral
-    lead: str
-    detail: str = ""
-
-
-def kind_of(row: Row) -> str:
-    """A key of `DID`."""
-    if math.isnan(row.difference):
-        return "undefined"
-    if row.wins == row.losses == 0 or (row.outcome == "untested" and row.difference == 0):
-        return "equal"
-    if row.outcome != "untested":
-        return row.outcome
-    return "lower" if (row.difference > 0) == (row.metric == "accuracy") else "higher"
-
-
 class Verdict:
     def __init__(self, results: Results) -> None:
         self.results, self.names = results, paper_names(results.methods)
-        self.rows = _grouped(results.comparisons.itertuples(index=False), lambda row: row.data)
+        self.rows = grouped(results.comparisons.itertuples(index=False), lambda row: row.data)
+        self.trivial = trivial.rows_by_table(results)
         self.tests = int(results.comparisons.p.notna().sum())
         self.baselines = {data: baseline_of(group).method for data, group in results.groups.items()}
         self.grid = any(map(is_grid, results.groups.values()))
         self.genetic = {series.method for series in results.series if is_genetic(series)}
 
     def headline(self) -> list[Finding]:
+        return [*trivial.opening(self.results, self.names), *self._overall()]
+
+    def findings(self, data: str) -> list[Finding]:
+        """Of one table. Where the headline had no room for its trivial answer, that comes first."""
+        if len(self.trivial) <= trivial.MOST_TABLES or data not in self.trivial:
+            return self._of_table(data)
+        return [trivial.finding(self.results, self.trivial[data], self.names), *self._of_table(data)]
+
+    def _overall(self) -> list[Finding]:
         """Each GA against the baseline, over all tables. In a grid, or with no GA, the labels are counted."""
         every = [row for rows in self.rows.values() for row in rows]
         rows = [row for row in every if row.baseline == self.baselines[row.data]]
@@ -72,26 +73,28 @@ class Verdict:
             if not any(len(series.splits) for series in self.results.series):
                 return [Finding("neutral", "No repeat has finished, so there is nothing to conclude yet.")]
             if all(len(group) == 1 for group in self.results.groups.values()):
-                return [Finding("neutral", "Only one method was run on a table, so there is nothing to compare.")]
+                return [
+                    Finding("neutral", "Only one method was run on a table, so there is nothing to compare it with.")
+                ]
             return [Finding("neutral", "No method shares a finished split with the baseline, so none is compared.")]
         if self.grid or not self.genetic:
-            return [self._counted(rows) for rows in _grouped(rows, lambda row: row.baseline).values()]
-        pairs, by_table = _grouped(rows, lambda row: (row.method, row.baseline)), len(self.results.tables) > 1
+            return [self._counted(rows) for rows in grouped(rows, lambda row: row.baseline).values()]
+        pairs, by_table = grouped(rows, lambda row: (row.method, row.baseline)), len(self.results.tables) > 1
         return [self._with_rivals(self._across(rows, by_table), label, every) for (label, _), rows in pairs.items()]
 
-    def findings(self, data: str) -> list[Finding]:
+    def _of_table(self, data: str) -> list[Finding]:
         rows, findings = self.rows.get(data, []), []
         if rows and is_grid(self.results.groups[data]) and len({row.method for row in rows}) > 4:
             return [self._counted(rows)]
         several = len(self.results.tables[data].target_columns) > 1
-        for own in _grouped(rows, lambda row: row.method).values():
-            pairs = _grouped(own, lambda row: row.baseline)
+        for own in grouped(rows, lambda row: row.method).values():
+            pairs = grouped(own, lambda row: row.baseline)
             if several:
                 findings += [self._across(pair, by_table=False) for pair in pairs.values()]
                 continue
             findings += map(self._single, pairs.pop(self.baselines[data], []))
             if others := [row for pair in pairs.values() for row in pair]:
-                kinds = _grouped(others, kind_of)
+                kinds = grouped(others, kind_of)
                 parts = [f"{WAS[k]} {listed([self.names[r.baseline] for r in kinds[k]])}" for k in WAS if k in kinds]
                 lead = f"{self.names[own[0].method]} {_clauses(parts)}."
                 findings.append(Finding(_tone(others), lead))
@@ -103,13 +106,15 @@ class Verdict:
         if kind == "undefined":
             return Finding("neutral", lead)
         form, factor = number_format(row.metric, (row.mean, row.baseline_mean)), shown_factor(row.metric)
-        noun, unit, step = ("accuracy", "\N{NO-BREAK SPACE}%", " points") if factor > 1 else ("RMSE", "", "")
+        unit, step = ("\N{NO-BREAK SPACE}%", " points") if factor > 1 else ("", "")
         fixed = self.results.tables[row.data].fixed_test_set
 
         def spell(value: float, sign: str = "") -> str:
             return number(value * factor, sign + form)
 
-        detail = f"Its test {noun} was {spell(row.mean)}{unit} against {spell(row.baseline_mean)}{unit}"
+        detail = (
+            f"Its test {metric_noun(row.metric)} was {spell(row.mean)}{unit} against {spell(row.baseline_mean)}{unit}"
+        )
         if math.isfinite(row.ci_low):
             detail += (
                 f", a difference of {spell(row.difference, '+')}{step} (95\N{NO-BREAK SPACE}% interval "
@@ -155,7 +160,7 @@ class Verdict:
                 6,
             )
 
-        kinds, steadiness = _grouped(rows, kind_of), _grouped(rows, lambda row: row.spread_outcome)
+        kinds, steadiness = grouped(rows, kind_of), grouped(rows, lambda row: row.spread_outcome)
         did = [DID[kind] + places(kinds[kind], kind) for kind in DID if kind in kinds]
         was = [STEADY[key] + places(steadiness[key], key) for key in STEADY if key in steadiness]
         lead = f"Compared with {self.names[rows[0].baseline]}, {self.names[rows[0].method]} {_clauses(did)}."
@@ -182,19 +187,12 @@ class Verdict:
 
 
 def _tally(words: dict[str, str], rows: list[Row], key: Callable[[Row], str]) -> str:
-    found = _grouped(rows, key)
+    found = grouped(rows, key)
     if len(found) == 1:
         extent = f" in {'any of' if 'unclear' in found else 'all'} {len(rows):,} comparisons"
         return words[key(rows[0])] + (extent if len(rows) > 1 else "")
     first, *rest = (f"{words[kind]} in {len(found[kind]):,}" for kind in words if kind in found)
     return _clauses([f"{first} of {len(rows):,} comparisons", *rest])
-
-
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return dict(groups)
 
 
 def _clauses(parts: list[str]) -> str:

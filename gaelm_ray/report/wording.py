@@ -18,7 +18,13 @@ METHOD_NAMES = {
     "svm": "SVM",
     "mlp": "BP network",
 }
-METRIC_NAMES = {"accuracy": "accuracy (%)", "macro_f1": "macro F1", "mape": "MAPE (%)", "r2": "R²"}
+METRIC_NAMES = {
+    "accuracy": "accuracy (%)",
+    "balanced_accuracy": "balanced accuracy (%)",
+    "macro_f1": "macro F1",
+    "mape": "MAPE (%)",
+    "r2": "R²",
+}
 MISSING = "–"
 NBSP = "\N{NO-BREAK SPACE}"
 
@@ -37,6 +43,10 @@ def paper_names(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
 
 def metric_name(metric: str) -> str:
     return METRIC_NAMES.get(metric, metric.upper())
+
+
+def metric_noun(metric: str) -> str:
+    return metric_name(metric).removesuffix(" (%)")
 
 
 def shown_factor(metric: str) -> int:

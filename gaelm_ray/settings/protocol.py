@@ -25,7 +25,6 @@ class Protocol:
     split: str = setting(
         "auto",
         choice("auto", "random", "ordered", "kfold"),
-        "`ordered` tests on the last rows. `auto` is `ordered` where a date column rises down the rows, "
-        "and `random` otherwise.",
+        "`ordered` tests on the latest rows. `auto` is `ordered` for a series, and `random` otherwise.",
     )
     folds: int = setting(5, whole(2), "The folds in each repeat of `kfold`.")

@@ -1,6 +1,6 @@
 """Which columns of a table are the targets, the group and the inputs, and why the others are left out."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,13 +8,16 @@ from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables import categories, identifiers
+from gaelm_ray.tables.arrangement import Arrangement, Survey, is_switched_off
 from gaelm_ray.tables.cells import Cells, Table, is_missing
+from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.columns import ColumnReader
-from gaelm_ray.tables.dates import is_date, names_a_date
+from gaelm_ray.tables.copies import COPY, PREDICTION, find_copies
+from gaelm_ray.tables.default_target import last_measured, refuse_doubts
 from gaelm_ray.tables.names import listed, position_in, select
 from gaelm_ray.tables.targets import read_targets
 
-Read = tuple[Column, np.ndarray]
+MOST_REASONS = 12
 
 
 @dataclass
@@ -24,25 +27,32 @@ class Roles:
     inputs: dict[int, Read] = field(default_factory=dict)
     targets: dict[int, Read] = field(default_factory=dict)
     group: dict[int, Read] = field(default_factory=dict)
-    ordered: bool = False
+    arrangement: Arrangement = field(default_factory=Arrangement)
+    ungrouped: bool = False  # group = "none"
 
 
 def assign_roles(table: Table, settings: DataSettings) -> Roles:
     reader = ColumnReader(table, settings)
     drop, keep, categorical = (select(table, name, getattr(settings, name)) for name in ("drop", "keep", "categorical"))
-    group = select(table, "group", [settings.group] if settings.group else [])
+    ungrouped = is_switched_off(table.names, (settings.group or "",))
+    group = select(table, "group", [settings.group] if settings.group and not ungrouped else [])
     if len(group) > 1:
         raise InputError(f"group = {settings.group!r} is several columns: give one")
     unusable = {index: why for index in range(len(table.names)) if (why := _why_unusable(table, index))}
-    targets = _choose_targets(table, settings, {*drop, *group, *unusable})
+    time = [] if is_switched_off(table.names, settings.time) else select(table, "time", settings.time)
+    targets = _choose_targets(reader, {*drop, *group, *time, *unusable})
     if not settings.target and not settings.drop:
         _refuse_twin_tables(table, [index for index, why in unusable.items() if why == "empty"])
-    for name, chosen in (("drop", drop), ("group", group)):
+    for name, chosen in (("drop", drop), ("group", group), ("time", time)):
         if both := [table.names[index] for index in targets if index in chosen]:
             raise InputError(f"{listed(both)} is both a target and in {name}: take it out of one")
     if len(table.names) == 1:
-        raise InputError(f"{table.source} has one column only: give inputs and a target, or set separator")
+        raise InputError(
+            f"{table.source} has one column only: give inputs and a target, or set separator. If it holds the "
+            "targets of another table, give it as target_data"
+        )
     roles = Roles(targets=dict(zip(targets, read_targets(reader, targets, categorical), strict=True)))
+    roles.ungrouped = ungrouped
     for index in group:
         column, codes = reader.as_categories(index)
         labels = categories.Labels(column.categories, codes)
@@ -50,27 +60,64 @@ def assign_roles(table: Table, settings: DataSettings) -> Roles:
         roles.group[index] = Column(column.name, "category", labels.names), labels.codes
 
     left_out = dict.fromkeys(drop, "in drop") | {i: why for i, why in unusable.items() if i not in drop}
-    suspects = {}
+    suspects = _read_inputs(reader, roles, {*left_out, *targets, *group}, keep, categorical)
+    _require_inputs(table, roles, left_out, suspects)
+    target = roles.targets[targets[0]]
+    roles.arrangement = Survey(reader, roles.inputs, target, left_out | suspects, roles.group).arrange()
+    suspects |= _leave_out_copies(roles, keep)
+    if not settings.target and not table.target and not (table.headed and roles.arrangement.timeline):
+        refuse_doubts(table, roles.inputs, targets[0], target)
+    if left_out or suspects:
+        table.notes.append(f"Left out {_reasons(table, left_out, suspects)}")
+    return roles
+
+
+def _read_inputs(
+    reader: ColumnReader, roles: Roles, taken: set[int], keep: list[int], categorical: list[int]
+) -> dict[int, str]:
+    """Fills `roles.inputs`, and says why any other column that is not `taken` looks like no input."""
+    table, suspects = reader.table, {}
     for index, name in enumerate(table.names):
-        if index in left_out or index in targets or index in group:
+        if index in taken:
             continue
-        if index not in keep + categorical and identifiers.is_named_id(name, table.cells[index]):
+        cells = table.cells[index]
+        named = identifiers.is_named_id(name, cells) or identifiers.is_named_subject(name, cells)
+        if named and index not in keep + categorical:
             suspects[index] = "IDs"
         else:
             roles.inputs[index] = reader.as_categories(index) if index in categorical else reader.infer(index)
-            if roles.inputs[index][0].kind == "number":  # so that a large table is not held twice
-                table.cells[index] = replace(table.cells[index], numbers=roles.inputs[index][1])
     suspects |= _identifiers(table, roles, keep + categorical)
     roles.inputs = {i: reader.settle(i, *read) for i, read in roles.inputs.items() if i not in suspects}
-    reasons = ", ".join(f"{table.names[i]!r} ({why})" for i, why in sorted((left_out | suspects).items())[:12])
-    more = len(left_out | suspects) - 12
-    reasons += f" and {more:,} more" * (more > 0) + "; name a column in keep to use it" * bool(suspects)
+    return suspects
+
+
+def _require_inputs(table: Table, roles: Roles, left_out: dict[int, str], suspects: dict[int, str]) -> None:
     if not roles.inputs:
-        raise InputError(f"{table.source} has no inputs beside the target" + f": left out {reasons}" * bool(reasons))
-    if reasons:
-        table.notes.append(f"Left out {reasons}")
-    roles.ordered = _is_series(reader, roles, drop + group)
-    return roles
+        reasons = f": left out {_reasons(table, left_out, suspects)}" if left_out or suspects else ""
+        raise InputError(f"{table.source} has no inputs beside the target{reasons}")
+
+
+def _leave_out_copies(roles: Roles, keep: list[int]) -> dict[int, str]:
+    """A clock is no copy, even of a target that rises with it."""
+    order = None
+    clock: tuple[int, ...] = ()
+    if (timeline := roles.arrangement.timeline) is not None:
+        clock = timeline.columns
+        order = np.lexsort((timeline.times,) if timeline.stations is None else (timeline.times, timeline.stations))
+    found = find_copies(roles.inputs, list(roles.targets.values()), order)
+    found = {index: why for index, why in found.items() if index not in (*keep, *clock)}
+    for index in found:
+        del roles.inputs[index]
+    return found
+
+
+def _reasons(table: Table, left_out: dict[int, str], suspects: dict[int, str]) -> str:
+    """Copies of the target come first, so that they are always named."""
+    ranked = sorted((left_out | suspects).items(), key=lambda item: (item[1] not in (COPY, PREDICTION), item[0]))
+    reasons = ", ".join(f"{table.names[index]!r} ({why})" for index, why in ranked[:MOST_REASONS])
+    if len(ranked) > MOST_REASONS:
+        reasons += f" and {len(ranked) - MOST_REASONS:,} more"
+    return reasons + ("; name a column in keep to use it" if suspects else "")
 
 
 def _has_values(cells: Cells) -> bool:
@@ -93,7 +140,10 @@ def _refuse_twin_tables(table: Table, empty: list[int]) -> None:
             raise InputError(f"{table.source} holds tables side by side: put one under the other, or drop one")
 
 
-def _choose_targets(table: Table, settings: DataSettings, taken: set[int]) -> list[int]:
+def _choose_targets(reader: ColumnReader, taken: set[int]) -> list[int]:
+    table, settings = reader.table, reader.settings
+    if settings.target_data:  # `target` has chosen among that table's columns
+        return list(table.target)
     stems = {table.names[index].rsplit(" ", 1)[0].casefold() for index in table.target}
     if table.target and {name.casefold() for name in settings.target} <= stems:  # as a .mat variable's name
         return list(table.target)
@@ -102,7 +152,7 @@ def _choose_targets(table: Table, settings: DataSettings, taken: set[int]) -> li
     free = [index for index in range(len(table.names)) if index not in taken]
     if not free:
         raise InputError(f"{table.source} has no column with values left to predict: give inputs and a target")
-    return free[-1:]
+    return [last_measured(reader, free)]
 
 
 def _identifiers(table: Table, roles: Roles, wanted: list[int]) -> dict[int, str]:
@@ -114,7 +164,7 @@ def _identifiers(table: Table, roles: Roles, wanted: list[int]) -> dict[int, str
     }
     if len(roles.inputs) == 1:  # a curve over 1, 2, 3 has nothing else to go by
         regression = all(column.kind == "number" for column, _ in roles.targets.values())
-        return {index: why for index, why in found.items() if not (regression and why == "row numbers")}
+        return {index: why for index, why in found.items() if not (regression and why == identifiers.ROW_NUMBERS)}
     from_file = table.lines is not None and not table.headed
     if from_file and 0 in roles.inputs and 0 not in [*found, *wanted] and roles.inputs[0][0].kind == "number":
         others = (roles.inputs | roles.targets).items()
@@ -122,27 +172,3 @@ def _identifiers(table: Table, roles: Roles, wanted: list[int]) -> dict[int, str
         if identifiers.is_unnamed_id(roles.inputs[0][1], numbers):
             found[0] = "IDs"
     return found
-
-
-def _is_series(reader: ColumnReader, roles: Roles, unused: list[int]) -> bool:
-    """Whether a date column rises down the rows. One that is not an input counts too."""
-    table = reader.table
-    columns = list(roles.inputs.values())
-    for index in unused:
-        cells = table.cells[index]
-        if cells.declared == "date" or names_a_date(table.names[index]) or any(map(is_date, cells.words[:3])):
-            try:
-                columns.append(reader.infer(index))
-            except InputError:
-                table.notes.append(f"Could not read {table.names[index]!r} as dates, to see if the rows are a series")
-    dated = [(column.name, np.diff(days[~np.isnan(days)])) for column, days in columns if column.kind == "date"]
-    for name, steps in dated:
-        if steps.any() and (steps >= 0).all():
-            table.notes.append(f"The dates in {name!r} rise down the rows, so the rows are a series")
-            return True
-    for name, steps in dated:
-        if steps.any() and (steps <= 0).all():
-            table.notes.append(
-                f"The dates in {name!r} fall down the rows: sort them oldest first to test on the latest"
-            )
-    return False

@@ -1,40 +1,41 @@
 """Any source of data into a dataset, with a few lines on what was understood."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.data.dataset import Column, Dataset
 from gaelm_ray.errors import InputError
 from gaelm_ray.settings.data import DataSettings
+from gaelm_ray.tables.arrangement import Arrangement
 from gaelm_ray.tables.categories import Labels, codes_among, sort_labels
 from gaelm_ray.tables.cells import Table
+from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.columns import ColumnReader
-from gaelm_ray.tables.files import read_table
 from gaelm_ray.tables.matching import find_columns, gap_notes
 from gaelm_ray.tables.matrix import stack_columns
 from gaelm_ray.tables.names import counted, listed
-from gaelm_ray.tables.opening import open_table
-from gaelm_ray.tables.roles import Read, Roles, assign_roles
+from gaelm_ray.tables.opening import open_table, open_test_table
+from gaelm_ray.tables.roles import Roles, assign_roles
+
+MOST_CLASSES_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
     notes: tuple[str, ...]
+    ungrouped: bool = False  # the user has said that every row stands alone
 
 
 def read_dataset(source: Any, settings: DataSettings) -> Reading:
     """Read a path, `iris`, `wine`, `openml:ID`, a DataFrame, a 2-D array or an `(X, y)` pair."""
-    if (settings.test_sheet or settings.test_variables) and not settings.test_data:
-        raise InputError("test_sheet and test_variables need test_data: set it to the file that holds them")
     table = open_table(source, settings)
     roles = assign_roles(table, settings)
     rows = _rows_with_targets(table, roles)
     _check_training(table, roles, rows)
-    numbers, test_rows = rows + 1, 0
+    numbers, test_rows, training_rows = rows + 1, 0, rows
     if settings.test_data:
         tested = _append_test_rows(table, roles, settings)
         rows, numbers, test_rows = np.r_[rows, len(table) + tested], np.r_[numbers, tested + 1], len(tested)
@@ -46,11 +47,25 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
         *stack_columns(roles.targets, rows),
         rows=numbers,
         groups=groups[0] if groups else None,
-        ordered=roles.ordered,
         test_rows=test_rows,
     )
+    dataset = _arranged(dataset, roles.arrangement, training_rows)
     _check_test_rows(dataset)
-    return Reading(dataset, (*_summary(dataset, roles), *notes, *gap_notes(dataset.columns, dataset.inputs)))
+    notes = [*_summary(dataset, roles), *notes, *gap_notes(dataset.columns, dataset.inputs)]
+    return Reading(dataset, tuple(notes), roles.ungrouped)
+
+
+def _arranged(dataset: Dataset, arrangement: Arrangement, rows: np.ndarray) -> Dataset:
+    """`rows` are those of the training table. Any test table's rows follow them, each in a group of its own."""
+    later = np.arange(1, dataset.test_rows + 1)
+    if (groups := arrangement.groups) is not None:
+        dataset = replace(dataset, groups=np.r_[groups[rows], groups.max() + later])
+    if (timeline := arrangement.timeline) is not None:
+        times = np.r_[timeline.times[rows], np.nanmax(timeline.times) + later]
+        dataset = replace(dataset, ordered=True, times=None if (np.diff(times) > 0).all() else times)
+        if timeline.stations is not None:
+            dataset = replace(dataset, stations=np.r_[timeline.stations[rows], np.zeros_like(later)])
+    return dataset
 
 
 def _rows_with_targets(table: Table, roles: Roles) -> np.ndarray:
@@ -92,10 +107,7 @@ def _append_test_rows(training: Table, roles: Roles, settings: DataSettings) -> 
     parts = (roles.inputs, roles.targets, roles.group)
     indices = [index for part in parts for index in part]
     names = [training.names[index] for index in indices]
-    settings = replace(settings, sheet=settings.test_sheet or settings.sheet)
-    if settings.test_variables:
-        settings = replace(settings, variables=settings.test_variables, target=())
-    table = read_table(Path(str(settings.test_data)), settings, names if training.headed else ())
+    table = open_test_table(settings, names if training.headed else ())
     if training.headed and table.headed:
         places = dict(zip(indices, find_columns(table, names), strict=True))
     elif len(table.names) == len(training.names):
@@ -138,7 +150,7 @@ def _summary(dataset: Dataset, roles: Roles) -> list[str]:
     targets = dataset.target_columns
     task = dataset.task
     if task == "classification" and len(targets) == 1:
-        task += f" into {len(targets[0].categories):,} classes ({listed(targets[0].categories)})"
+        task += f" into {len(targets[0].categories):,} classes ({_class_sizes(targets[0], dataset.targets[:, 0])})"
     names = f"target{'s' * (len(targets) > 1)} {listed([column.name for column in targets])}"
     lines = [f"{rows}, {counted(len(dataset.columns), 'input')}; {names}; {task}"]
     for kind, plural in (("category", "categories"), ("date", "dates")):
@@ -147,3 +159,11 @@ def _summary(dataset: Dataset, roles: Roles) -> list[str]:
     for column, _ in roles.group.values():
         lines.append(f"{counted(len(column.categories), 'group')} by {column.name!r}")
     return lines
+
+
+def _class_sizes(target: Column, codes: np.ndarray) -> str:
+    counts = np.bincount(codes.astype(np.intp), minlength=len(target.categories))
+    sizes = [f"{name!r}: {count:,}" for name, count in zip(target.categories, counts.tolist(), strict=True)]
+    more = len(sizes) - MOST_CLASSES_SHOWN
+    rest = f", and {more:,} more, the rarest with {counts.min():,}" if more > 0 else ""
+    return ", ".join(sizes[:MOST_CLASSES_SHOWN]) + rest

@@ -10,7 +10,7 @@ from gaelm_ray.settings.protocol import Protocol
 
 
 def mask(dataset, repeat=1, fold=1, **protocol):
-    return splitter_for(dataset, Protocol(**protocol)).test_mask(dataset, repeat, fold)
+    return splitter_for(dataset, Protocol(**protocol)).sides(dataset, repeat, fold).test
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -47,8 +47,8 @@ def test_kfold_tests_every_row_once_with_even_classes():
 @pytest.mark.parametrize("split", ["random", "ordered", "kfold"])
 def test_a_group_stays_on_one_side(split):
     dataset = make_dataset(classes=2, groups=np.random.default_rng(0).integers(12, size=60))
-    tested = mask(dataset, split=split)
-    assert 5 < tested.sum() < 30 and not set(dataset.groups[tested]) & set(dataset.groups[~tested])
+    train, test = splitter_for(dataset, Protocol(split=split)).sides(dataset, 1, 1)
+    assert 5 < test.sum() < 30 and train.sum() > 20 and not set(dataset.groups[test]) & set(dataset.groups[train])
 
 
 @pytest.mark.parametrize(

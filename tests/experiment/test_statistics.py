@@ -85,7 +85,7 @@ def false_alarms(error, splitter, trials=2000, rows=100):
     """Each trial draws a new table and resamples it. Each method sees one of two equally informative inputs."""
     table, rng = make_dataset(rows), np.random.default_rng(0)
     places = [(repeat, fold) for repeat in range(1, 11) for fold in range(1, splitter.folds + 1)]
-    train = ~np.array([splitter.test_mask(table, *place) for place in places])
+    train = np.array([splitter.sides(table, *place).train for place in places])
     ratio, p = (~train).sum() / train.sum(), []
     for _ in range(trials):
         first, second, noise = rng.normal(size=(3, rows))

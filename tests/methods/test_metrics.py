@@ -15,6 +15,7 @@ def test_metrics_match_scikit_learn(seed):
     np.testing.assert_allclose(score("regression", actual, predicted), [mse**0.5, mae, mse, 30 * mse, 100 * mape, r2])
     actual, predicted = 2 * rng.integers(6, size=(2, 12, 1))
     expected = metrics.accuracy_score(actual, predicted), metrics.f1_score(actual, predicted, average="macro")
+    expected += (metrics.recall_score(actual, predicted, average="macro", labels=np.unique(actual)),)
     np.testing.assert_allclose(score("classification", actual, predicted).ravel(), expected)
 
 

@@ -40,7 +40,7 @@ def with_rmse(results, **values):
 
 
 def test_the_verdict_claims_the_gain_on_wine_and_none_on_iris(published):
-    [finding] = Verdict(published).headline()
+    *_, finding = Verdict(published).headline()
     assert (
         finding.lead
         == "Compared with ELM, GA-ELM lowered the test error on wine, and made no clear difference on iris."
@@ -89,7 +89,7 @@ def test_steadiness_is_judged_apart_from_the_mean(job, calm, wild, words):
 def test_a_loss_to_a_rival_is_in_the_headline(job):
     noise = np.array([0, 0.1, 0, 0.1, 0.05])
     results = job({"t": make_frame()}, method="elm,classic,pso")
-    [finding] = Verdict(with_rmse(results, elm=5 + noise, classic=3 - noise, pso=1 + noise)).headline()
+    *_, finding = Verdict(with_rmse(results, elm=5 + noise, classic=3 - noise, pso=1 + noise)).headline()
     assert "lowered the test error" in finding.lead and "Against PSO-ELM, it was clearly worse." in finding.detail
 
 
@@ -170,7 +170,7 @@ def test_several_targets_are_tested_one_by_one_and_counted(twelve):
     found = twelve.comparisons
     assert found.target.tolist() == [f"y{t}" for t in range(12)]
     assert found.p_holm.min() == pytest.approx(min(1, 12 * found.p.min()))
-    assert "12 targets" in Verdict(twelve).headline()[0].lead
+    assert "12 targets" in Verdict(twelve).headline()[1].lead
 
 
 def test_tables_are_ranked_as_scipy_ranks_them(job):

@@ -176,7 +176,7 @@ def test_a_cell_merged_downwards_belongs_to_each_row(xlsx):
 
 def test_what_was_skipped_is_said(csv):
     notes = reading(csv([["Survey"], [], HEADER, *ROWS, [1, "west", 1, ""], ["Total", "", 5, ""]])).notes
-    assert notes[0] == "6 rows, 3 inputs; target 'grade'; classification into 2 classes ('high', 'low')"
+    assert notes[0] == "6 rows, 3 inputs; target 'grade'; classification into 2 classes ('high': 3, 'low': 3)"
     for said in ("starts at row 3", "row 11, which holds totals", "1 row with no target"):
         assert said in " ".join(notes)
 

@@ -61,7 +61,7 @@ def check_round_trip(seed, folder):
     csv_module.writer(text, delimiter=rng.choice(",;\t"), quoting=quoting, lineterminator=ends).writerows(table)
     path = save(folder / "t.csv", text.getvalue(), rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
 
-    dataset = read(path)
+    dataset = read(path, target=len(kinds) + 1)
     assert [column.kind for column in dataset.columns] == list(kinds)
     assert header is None or names(dataset) == header
     np.testing.assert_array_equal(dataset.inputs.T, values)

@@ -179,11 +179,11 @@ def test_one_mistyped_date_is_named(column, wrong):
     assert f"column 'x': {wrong!r} is not a date" in refusal(column(["2021-03-04", wrong, "2021-03-06", "2021-03-07"]))
 
 
-def test_rows_are_a_series_only_where_dates_rise(csv):
+def test_rows_are_a_series_where_dates_rise_or_fall(csv):
     rows = [[f"2021-03-{day:02}", day % 3, day / 7] for day in (1, 2, 2, 5)]
     assert read(csv([["day", "x", "y"], *rows])).ordered
     assert read(csv([["day", "x", "y"], *rows]), drop="day").ordered
-    assert not read(csv([["day", "x", "y"], *rows[::-1]])).ordered
+    assert read(csv([["day", "x", "y"], *rows[::-1]])).times.argmax() == 0
 
 
 def test_tables_past_a_limit_are_refused(either, monkeypatch):

@@ -22,6 +22,7 @@ from gaelm_ray.methods.tasks import Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
+from gaelm_ray.training.validation import allows_leave_one_out
 
 WHOLE = Parts()
 TALL_MEMBERS = 2
@@ -69,7 +70,7 @@ def survey(training: Training) -> tuple[Shape, bool]:
     dataset = training.dataset
     outputs = sum(len(column.categories) or 1 for column in dataset.target_columns)
     shape = Shape(len(dataset), training.features.shape[1], outputs)
-    return shape, dataset.groups is None and not dataset.ordered
+    return shape, allows_leave_one_out(dataset)
 
 
 def _stacked(

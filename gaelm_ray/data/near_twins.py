@@ -1,0 +1,60 @@
+"""Replicates whose inputs differ a little, as three readings of one sample do."""
+
+import numpy as np
+
+from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.data.units import linked_codes
+
+FEWEST_ROWS = 24
+MOST_CELLS = 2_000_000  # rows × inputs; a model of a larger table has too few nodes to learn single rows
+PROBES = 128
+NEIGHBOURS = 25  # more than one sample has readings
+REACHES = (0.04, 0.08, 0.16, 0.32)  # tried in turn, as shares of the distance to those neighbours
+FEWEST_SAMPLES = 10
+
+
+def find_near_twins(dataset: Dataset, compared: list[int], cells: np.ndarray) -> np.ndarray | None:
+    """Codes where most rows lie in small, tight clumps with empty space around. `cells` joins equal rows."""
+    if not compared or len(dataset) * len(compared) > MOST_CELLS or cells.max() + 1 < FEWEST_ROWS:
+        return None
+    points = _points(dataset, compared, np.unique(cells, return_index=True)[1])
+    if (reach := _reach(points)) is None:
+        return None
+    from scipy.spatial import KDTree
+
+    pairs = KDTree(points).query_pairs(reach, output_type="ndarray")
+    if not len(pairs):
+        return None
+    differing = (points[pairs[:, 0]] != points[pairs[:, 1]]).sum(axis=1)
+    if len(compared) > 2 and np.median(differing) < 2:  # a sweep of one input, with the others held
+        return None
+    clumps = linked_codes(pairs[:, 0], pairs[:, 1], len(points))
+    classes = len(dataset.target_columns[0].categories)
+    return clumps[cells] if clumps.max() + 1 >= max(FEWEST_SAMPLES, 3 * classes) else None
+
+
+def _points(dataset: Dataset, compared: list[int], rows: np.ndarray) -> np.ndarray:
+    """The rows in standard units, where two categories are a whole unit apart or more."""
+    points = dataset.inputs[rows[:, None], compared]
+    known = ~np.isnan(points)
+    points[~known] = 0
+    largest = np.abs(points).max(axis=0)
+    is_number = np.array([dataset.columns[index].kind != "category" for index in compared])
+    points /= np.where(is_number & (largest > 0), largest, 1)  # so that no square overflows
+    points -= known * (points.sum(axis=0) / np.maximum(known.sum(axis=0), 1))
+    deviations = points.std(axis=0)
+    return points / np.where(is_number & (deviations > 1e-12), deviations, 1)
+
+
+def _reach(points: np.ndarray) -> float | None:
+    """A distance within which most rows have a neighbour, and just beyond which they have few more."""
+    probes = points[np.random.default_rng(0).choice(len(points), min(PROBES, len(points)), replace=False)]
+    lengths, count = np.square(points).sum(axis=1), min(NEIGHBOURS, len(points) // 3)
+    squares = [np.partition(lengths - 2 * (points @ probe) + probe @ probe, count)[: count + 1] for probe in probes]
+    distances = np.sqrt(np.sort(squares, axis=1)[:, 1:].clip(min=0))
+    for share in REACHES:
+        reach = share * float(np.median(distances[:, -1]))
+        near, further = distances <= reach, distances <= 2 * reach
+        if near[:, 0].mean() >= 0.5 and further.sum() <= 1.25 * near.sum():
+            return 1.5 * reach
+    return None

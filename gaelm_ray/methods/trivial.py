@@ -1,0 +1,34 @@
+"""The answers that need no model, which every method has to beat."""
+
+import numpy as np
+
+from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.methods.metrics import score
+
+ANSWERS = {"classification": ("commonest class", "last value"), "regression": ("mean", "last value")}
+
+
+def trivial_scores(dataset: Dataset, trained: np.ndarray, test_index: np.ndarray, series: bool) -> np.ndarray:
+    """Answers × metrics × targets, from the targets `trained` on. Only a series has a last value."""
+    if dataset.task == "classification":
+        constant = np.array([np.bincount(codes).argmax() for codes in trained.T.astype(np.intp)], dtype=float)
+    else:
+        constant = trained.mean(axis=0)
+    actual = dataset.targets[test_index]
+    scores = score(dataset.task, actual, np.broadcast_to(constant, actual.shape))
+    if not series:
+        return np.array([scores, np.full_like(scores, np.nan)])
+    before = _rows_before(dataset)[test_index]
+    last = np.where(before[:, None] < 0, constant, dataset.targets[before])
+    return np.array([scores, score(dataset.task, actual, last)])
+
+
+def _rows_before(dataset: Dataset) -> np.ndarray:
+    """For each row, the one before it at its station, or -1. A row's twins are passed over."""
+    twins = np.arange(len(dataset)) if dataset.twins is None else dataset.twins
+    _, originals, original_of_row = np.unique(twins, return_index=True, return_inverse=True)
+    stations = np.zeros(len(originals)) if dataset.stations is None else dataset.stations[originals]
+    order = np.lexsort((originals, dataset.moments[originals], stations))
+    before = np.full(len(originals), -1)
+    before[order[1:]] = np.where(np.diff(stations[order]) == 0, originals[order[:-1]], -1)
+    return before[original_of_row]
