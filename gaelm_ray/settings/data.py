@@ -23,12 +23,12 @@ class DataSettings:
     group: str | None = setting(
         None,
         text("a column's name, or its position from 1"),
-        "Rows that share this value stay on one side. By default, an ID that repeats.",
+        "Rows that share this value stay on one side. By default, an ID that repeats; or give none.",
     )
     time: tuple[str, ...] = setting(
         (),
         COLUMNS,
-        "The columns that order the rows, coarsest first, as in year and month. By default, detected.",
+        "The columns that order the rows, coarsest first, as in year and month, or none. By default, detected.",
     )
     target_data: str | None = setting(None, text("a table's path"), "A second table with the targets, row for row.")
     target_sheet: str | None = setting(None, SHEET, "The sheet of target_data to read. By default, as for sheet.")

@@ -27,7 +27,7 @@ class ColumnReader:
 
     def infer(self, index: int, mend: str = _MEND) -> tuple[Column, np.ndarray]:
         """A column's kind and values. Categories are as written: `settle` makes them fit to use."""
-        name, cells = self.table.names[index], self._cells(index)
+        name, cells = self.table.names[index], self._calculated(index)
         if cells.declared == "category":
             return self.as_categories(index)
         if cells.declared == "date" or _holds_dates(cells):
@@ -43,10 +43,12 @@ class ColumnReader:
         return (Column(name), values) if days is None else (Column(name, "date"), days)
 
     def as_numbers(self, index: int, mend: str = "") -> tuple[Column, np.ndarray]:
-        return Column(self.table.names[index]), self.numbers.read(index, read_words(self._cells(index).words), mend)
+        return Column(self.table.names[index]), self.numbers.read(
+            index, read_words(self._calculated(index).words), mend
+        )
 
     def as_categories(self, index: int) -> tuple[Column, np.ndarray]:
-        name, cells = self.table.names[index], self._cells(index)
+        name, cells = self.table.names[index], self._calculated(index)
         labels = categories.read_labels(cells)
         if "NA" in labels.names and cells.declared != "category":
             note = f"Read NA in {name!r} as a category, since the others are codes like it"
@@ -70,7 +72,7 @@ class ColumnReader:
 
     def convert(self, index: int, column: Column) -> np.ndarray:
         """The values of a column whose kind and categories are already known."""
-        cells = self._cells(index)
+        cells = self._calculated(index)
         if column.kind == "date":
             return dates.read_dates(self.table, index, self.settings.date_order)
         if column.kind == "category":
@@ -81,11 +83,11 @@ class ColumnReader:
         return self.numbers.read(index, read_words(words))
 
     def labels_like(self, index: int, column: Column) -> categories.Labels:
-        self._cells(index)
+        self._calculated(index)
         return categories.match_labels(self.table, index, column.categories, self.settings.letter_case)
 
-    def _cells(self, index: int) -> Cells:
-        """A column's cells, if its file holds all their values."""
+    def _calculated(self, index: int) -> Cells:
+        """A column's cells, unless one is a formula that was saved without its value."""
         cells = self.table.cells[index]
         if UNCALCULATED in cells.written:
             problem = "the formula here has no saved value: open the workbook in Excel, calculate it and save it"

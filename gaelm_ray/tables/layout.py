@@ -53,7 +53,8 @@ def find_top(source: str, rows: Rows, settings: DataSettings, expected: Sequence
     if not rows:
         below = f" below skip_rows = {settings.skip_rows}" if settings.skip_rows else ""
         raise InputError(f"{source} is empty{below}: give a table with a row for each sample")
-    rows = rows[: _WIDE_HEAD_ROWS if len(rows[-1][1]) > 200 else _HEAD_ROWS]
+    narrow = sum(len(row) - row.count("") < 200 for _, row in rows[:_HEAD_ROWS])
+    rows = rows[: min(_HEAD_ROWS, narrow + _WIDE_HEAD_ROWS)]
     lines, width = [line for line, _ in rows], max(len(row) for _, row in rows)
     head = Head(source, [[*map(as_word, row), *[""] * (width - len(row))] for _, row in rows], lines)
     header = head.find_header(settings, expected)
@@ -82,10 +83,8 @@ def table_below(top: Top, grid: Grid) -> Table:
     used = [index for index, column in enumerate(cells) if names[index] or column.filled().any()] or [0]
     if not top.names:
         used = _without_remarks(top, cells, used)
-    span = slice(used[0], used[-1] + 1)
-    return Table(
-        top.source, distinct_names(names[span]), cells[span], bool(top.names), top.notes, grid.lines[: len(rows)]
-    )
+    span, lines = slice(used[0], used[-1] + 1), grid.lines[: len(rows)]
+    return Table(top.source, distinct_names(names[span]), cells[span], bool(top.names), top.notes, lines)
 
 
 def _without_remarks(top: Top, cells: list[Cells], used: list[int]) -> list[int]:
@@ -132,9 +131,8 @@ def _is_total(grid: Grid, end: int, words: Sequence[str], first: str) -> bool:
         column = grid.cells[index].take(np.arange(end))
         readings = read_words(column.words)
         values = column.spread(np.where(np.isnan(readings[:, 0]), readings[:, 1], readings[:, 0]))
-        if not np.isfinite(values[-1]) or not np.isclose(
-            values[:-1].sum(where=~np.isnan(values[:-1])), values[-1], rtol=1e-6, atol=0
-        ):
+        total = values[:-1].sum(where=~np.isnan(values[:-1]))
+        if not np.isfinite(values[-1]) or not np.isclose(total, values[-1], rtol=1e-6, atol=0):
             return False
         sums += bool(np.count_nonzero(values[:-1]) > 2 and values[-1] > np.nanmax(values[:-1]))
     return sums > 1

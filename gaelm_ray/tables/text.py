@@ -17,7 +17,7 @@ from gaelm_ray.tables.cells import is_blank
 from gaelm_ray.tables.dialect import declared_dialect, detect_dialect
 from gaelm_ray.tables.numerals import is_number
 
-HEAD_ROWS, WIDE_HEAD_ROWS = 200, 30
+HEAD_ROWS, WIDE_HEAD_ROWS = 200, 30  # the head has few rows of a wide table, whatever titles lie above them
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs", "cp1252")
 
 
@@ -53,8 +53,8 @@ class Text:
         self.path, self.file, self.first_line = path, file, 1 + (settings.skip_rows or 0)
         if declared := declared_dialect(file.readline()):
             self.first_line = max(2, self.first_line)
-        wide = sum(map(len, islice(self.lines(), WIDE_HEAD_ROWS))) > 1000 * WIDE_HEAD_ROWS
-        self.head_rows = WIDE_HEAD_ROWS if wide else HEAD_ROWS
+        narrow = sum(len(line.strip(",;\t\n")) < 1000 for line in islice(self.lines(), HEAD_ROWS))
+        self.head_rows = min(HEAD_ROWS, narrow + WIDE_HEAD_ROWS)
         head = list(islice(filter(str.strip, self.lines()), self.head_rows))
         self.dialect = declared if declared and not settings.separator else detect_dialect(head, settings.separator)
         self.spaced = any(f"{self.dialect.delimiter} " in line or line.startswith(" ") for line in head)

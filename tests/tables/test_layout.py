@@ -139,6 +139,13 @@ def test_times_can_be_names(either, named):
     assert names(read(either([["day", *named, "y"], *rows])))[-3:] == named
 
 
+def test_a_wide_table_may_have_many_lines_of_details_above_it(either):
+    spectra = np.random.default_rng(0).random((45, 250)).round(5)
+    details = [[f"Setting {n}", "on"] for n in range(24)]
+    dataset = read(either([*details, [f"w{n}" for n in range(250)], *spectra.tolist()]))
+    assert np.array_equal(dataset.inputs, spectra[:, :-1])
+
+
 def test_a_second_table_under_the_first_is_named(either):
     rows = [["fitting rows"], HEADER, *ROWS, ["checking rows"], HEADER, *ROWS[:2]]
     assert "row 10 is a second header" in refusal(either(rows))
