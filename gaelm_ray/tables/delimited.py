@@ -6,8 +6,10 @@ The head of the file shows the dialect, the header and the columns of plain numb
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from io import SEEK_END, BytesIO
+from concurrent.futures import ThreadPoolExecutor
+from io import SEEK_CUR, SEEK_END, BytesIO
 from itertools import islice, zip_longest
+from operator import attrgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -85,23 +87,28 @@ class _Body:
 
     def _even_cells(self) -> list[Cells] | None:
         """The columns, unless a row is longer than the head's, or holds what the head did not lead one to expect."""
-        numeric = self.plain - self.whole if self.whole and self._has_codes() else self.plain
         try:
-            cells = self._parse(self.width, numeric, even=True)
+            with ThreadPoolExecutor(2) as threads:
+                has_codes = threads.submit(self._has_codes)
+                cells = self._parse(self.width, self.plain, even=True)
+                largest = list(threads.map(attrgetter("largest"), cells))
+            if has_codes.result() or any(largest[index] >= EXACT for index in self.whole):
+                cells = self._parse(self.width, self.plain - self.whole, even=True)
         except (ValueError, pd.errors.ParserWarning):
             return None
-        too_long = any(cells[index].largest >= EXACT for index in self.whole)
-        return None if too_long or any("\n" in "".join(column.written) for column in cells) else cells
+        return None if any("\n" in "".join(column.written) for column in cells) else cells
 
     def _has_codes(self) -> bool:
-        """Whether any cell starts as 007 does. Such a code must stay text."""
+        """Whether any cell starts as 007 does, in a table with whole numbers. Such a code must stay text."""
         with self._open() as file:
-            while lines := file.read(1 << 17) + file.readline():  # in pieces that fit the cache
-                part = np.frombuffer(b"\n" + lines, np.uint8)
-                opening = (part[:-2] == ord(self.delimiter)) | (part[:-2] <= ord('"'))  # or a space or a line end
+            while self.whole and len(part := np.frombuffer(file.read(1 << 18), np.uint8)) > 2:  # it fits the cache
+                opening = part[:-2] <= ord(",")  # as are spaces, quotes and line ends
+                if self.delimiter > ",":
+                    opening |= part[:-2] == ord(self.delimiter)
                 zeros = np.flatnonzero(opening & (part[1:-1] == ord("0")))
-                if (part[zeros + 2] - ord("0") < 10).any():
+                if ((part[zeros + 2] - ord("0") < 10) & (part[zeros] != ord("+"))).any():  # 1e+05 is none
                     return True
+                file.seek(-2, SEEK_CUR)
         return False
 
     def _parse(self, width: int, numeric: set[int], even: bool) -> list[Cells]:

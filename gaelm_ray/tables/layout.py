@@ -151,7 +151,7 @@ def _refuse_second_header(top: Top, grid: Grid, cells: list[Cells]) -> None:
 
 def _check_widths(top: Top, grid: Grid, widths: np.ndarray, cells: list[Cells], names: list[str]) -> list[str]:
     """Refuse rows of a text file with too few or too many cells. Returns the names, each over its column."""
-    named, usual = top.named, int(np.bincount(widths).argmax())
+    named, usual = top.named, int(np.bincount(widths[:10_000]).argmax())
     used = next((count for count in range(len(cells), 0, -1) if cells[count - 1].filled().any()), 0)
     one_short = named == usual - 1 == used - 1 and grid.separator != "comma"
     if one_short and len(set(cells[0].texts())) == len(widths):
