@@ -1,6 +1,6 @@
 """The time and memory of reading a large CSV, beside `pandas.read_csv`, and how soon `gaelm predict` ends.
 
-    python benchmarks/reading.py [ROWS]
+    python benchmarks/reading.py [ROWS]      (about a minute)
 
 Each reading runs in a new process. Its memory is the rise of the process's peak, over the size of the array.
 """
@@ -52,12 +52,13 @@ def read(reader, path):
 
 
 def compare_reading(folder, rows):
-    header(f"{rows:,} × {COLUMNS}", "`read_csv`, s", "Ours, s", "Time ratio", "Memory over array")
+    header(f"{rows:,} × {COLUMNS}", "`read_csv`, s", "Ours, s", "Time ratio", "Memory over array: `read_csv`", "Ours")
     for name, frame in tables(rows):
         csv.write_csv(pa.Table.from_pandas(frame), folder / "table.csv", csv.WriteOptions(quoting_style="none"))
         pairs = np.array([[read(who, folder / "table.csv") for who in ("pandas", "ours")] for _ in range(PAIRS)])
         theirs, ours = pairs[:, :, 0].T
-        row(name, spread(theirs), spread(ours), spread(ours / theirs), spread(pairs[:, 1, 1] / (rows * COLUMNS * 8)))
+        memory = np.median(pairs[:, :, 1], axis=0) / (rows * COLUMNS * 8)
+        row(name, spread(theirs), spread(ours), spread(ours / theirs), *(f"{share:.2f}" for share in memory))
 
 
 def compare_predicting(folder):

@@ -4,7 +4,7 @@ import codecs
 import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, compress, filterfalse, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -24,7 +24,8 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030
 def _encoding(path: Path) -> str | None:
     with path.open("rb") as file:
         head = file.read(1 << 21) + file.readline(1 << 21)
-    words = head if b"\0" in head else b"".join(filterfalse(bytes.isascii, head.splitlines(True)))  # digits drown them
+    lines = (line for line in head.splitlines(keepends=True) if not line.isascii())  # rows of digits would drown these
+    words = head if b"\0" in head else b"".join(lines)
     return chardet.detect(words, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
 
 
