@@ -11,6 +11,7 @@ from collections import Counter
 from pathlib import Path
 from time import perf_counter, process_time, sleep, thread_time
 
+import psutil
 from measure import header, row, write_table
 
 LIGHT = {"method": "classic", "hidden": 10, "population": 4, "generations": 3}
@@ -26,8 +27,14 @@ def in_own_process(source, out, batch_runs=None, idle_seconds=0, **settings):
     return Counter(json.loads(printed) | {"wall": perf_counter() - started})
 
 
+def relay_seconds():
+    """The CPU time of the driver's helper process, which holds its connection to Ray."""
+    relays = [child for child in psutil.Process().children() if "gaelm_ray.execution.relay" in child.cmdline()]
+    return sum(sum(relay.cpu_times()[:2]) for relay in relays)
+
+
 def measure_job(source, out, batch_runs, idle_seconds, settings):
-    """Counts CPU time, which other work on the machine disturbs least. Ray's threads in the driver are included."""
+    """Counts CPU time, which other work on the machine disturbs least. The pool's includes the relay's."""
     import gaelm_ray
     from gaelm_ray.execution import backlog, executor, pool, scheduler, sharding, worker
     from gaelm_ray.experiment import driver
@@ -49,12 +56,12 @@ def measure_job(source, out, batch_runs, idle_seconds, settings):
 
     def events(self, inner=scheduler.Scheduler.events):
         """Less what Ray's threads use with nothing to do, which does not grow with the calls."""
-        started, cpu = perf_counter(), process_time()
+        started, own, relay = perf_counter(), process_time(), relay_seconds()
         yield from inner(self)
-        wall, spent = perf_counter() - started, process_time() - cpu
+        wall, spent = perf_counter() - started, process_time() - own + relay_seconds() - relay
         sleep(idle_seconds)
-        idle = (process_time() - cpu - spent) / idle_seconds if idle_seconds else 0
-        found.update({"pool cpu": spent - idle * wall, "pool and idle cpu": process_time() - cpu})
+        idle = (process_time() - own + relay_seconds() - relay - spent) / idle_seconds if idle_seconds else 0
+        found.update({"pool cpu": spent - idle * wall, "pool and idle cpu": process_time() - own})
 
     scheduler.Scheduler.events = events
     meter(pool.Pool, "submit", "calls")
@@ -109,15 +116,15 @@ def projection(folder, count):
     long_history = LIGHT | {"population": 2, "generations": 50, "save": "all"}
     few, many = (job(f"exported{runs}", repeats=runs, **long_history) for runs in (500, 500 + count // 2))
     cut = job("cut", repeats=max(2, count // 1500), grain="shards", **heavy)
-    per_run = batched["pool cpu"] / batched["runs"]
-    per_call = singly["pool cpu"] / singly["calls"] - per_run
+    per_call = singly["pool cpu"] / singly["calls"] - batched["pool cpu"] / batched["runs"]
+    per_run = (many["pool cpu"] - few["pool cpu"]) / (many["runs"] - few["runs"])
     serial = (outside_pool(many) - outside_pool(few)) / (many["runs"] - few["runs"])
     per_round = cut["rounds cpu"] / cut["rounds"]
     per_shard = (cut["pool cpu"] - cut["rounds cpu"]) / cut["calls"]
     header("The driver's cost", "µs")
     row("A call to an actor, at `runs`", f"{per_call * 1e6:.0f}")
-    row("A run: sent, received and stored", f"{per_run * 1e6:.0f}")
-    row("A run: planned and exported, while workers wait", f"{serial * 1e6:.0f}")
+    row("A run: sent, received, stored, and its long tables drafted", f"{per_run * 1e6:.0f}")
+    row("A run: planned, and the rest exported, while workers wait", f"{serial * 1e6:.0f}")
     row("A shard of the tall table's population", f"{per_shard * 1e6:.0f}")
     row("A generation of it: selecting, crossing and mutating", f"{per_round * 1e6:.0f}")
 
@@ -137,6 +144,7 @@ def projection(folder, count):
     for name, grain, run, share in (
         ("`classic`, Wine, 20 nodes", "runs", wine, by_runs),
         ("`ensemble`, Wine", "runs", bagged, by_runs),
+        ("Runs of 0.1 s, assumed", "runs", 0.1, by_runs),
         ("`classic`, 5,000 × 20, 100 nodes", "runs", tall, by_runs),
         ("`classic`, 5,000 × 20, 100 nodes", "shards", tall, by_shards),
         ("The same with ten times the work, assumed", "shards", 10 * tall, by_shards),

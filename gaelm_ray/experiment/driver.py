@@ -9,7 +9,16 @@ from gaelm_ray.execution.executor import Executor
 from gaelm_ray.execution.machine import cores
 from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Order
-from gaelm_ray.experiment.exports import REPORT_FILES, export, is_export_due, names_in, wanted_files, write_report
+from gaelm_ray.experiment.drafts import Drafts
+from gaelm_ray.experiment.exports import (
+    LONG_TABLES,
+    REPORT_FILES,
+    export,
+    is_export_due,
+    names_in,
+    wanted_files,
+    write_report,
+)
 from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.job import Job, load_job
 from gaelm_ray.experiment.plan import Plan, check_job, count_runs
@@ -50,13 +59,13 @@ def run_job(job: Job) -> Results | None:
         return None
     with locked(job.out):
         plan, folder, files = _prepare(job, tables)
-        with Painters.if_useful(cores() if "report.html" in files else 0) as painters:
+        with Painters.if_useful(cores() if "report.html" in files else 0) as painters, Drafts() as drafts:
             remove_partial_files(job.out, {*folder.stamps, *names_in(files, plan.models())} if plan.resumed else ())
             plan.register()
             folder.save_stamps({})
             with in_use(value for settings in job.methods.values() for value in (settings.loss, settings.search)):
-                _work(plan, terminal)
-            results = _export(plan, files, painters, terminal)
+                _work(plan, files, drafts, terminal)
+            results = _export(plan, files, painters, drafts, terminal)
     if len(results.failures):
         first = results.failures.iloc[0]
         loud.say(
@@ -78,7 +87,7 @@ def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False) -> N
                 files = wanted_files(folder, lambda name: name == "report")
                 remove_partial_files(path, {*folder.stamps, *names_in(files, models)})
                 files = [file for file in files if not any(map(folder.objection, names_in([file], models)))]
-                export(results, folder, files, painters, repeat)
+                export(results, folder, files, painters, Drafts(), repeat)
         except FolderInUse:
             write_report(results, folder, painters, repeat)
 
@@ -98,26 +107,29 @@ def _prepare(job: Job, tables: dict[str, Table]) -> tuple[Plan, Folder, list[str
     return plan, folder, files
 
 
-def _export(plan: Plan, files: list[str], painters: Painters, terminal: Terminal) -> Results:
+def _export(plan: Plan, files: list[str], painters: Painters, drafts: Drafts, terminal: Terminal) -> Results:
     job = plan.job
     results = Results(job.out, {(cell.data, cell.label): job.protocol.repeats for cell in plan.cells})
     folder = Folder(job.out, job.execution.overwrite, job.inputs)
     if not is_export_due(folder, files, terminal.say):
         return results
     whole = Results(job.out)
-    export(whole, folder, files, painters)
+    export(whole, folder, files, painters, drafts)
     same = [series.repeats for series in whole.series] == [series.repeats for series in results.series]
     return whole if same else results  # the first is already read
 
 
-def _work(plan: Plan, terminal: Terminal) -> None:
+def _work(plan: Plan, files: list[str], drafts: Drafts, terminal: Terminal) -> None:
     job, orders = plan.job, plan.runs()
     total = count_runs(job, plan.tables)
     under_way = sum(order.progress is not None for order in orders)
     if plan.found or under_way:
         partly = f", and {under_way:,} under way" if under_way else ""
         terminal.say(f"Found {plan.found:,} of {total:,} runs in {job.out}{partly}; {total - plan.found:,} to do.")
-    recorder = Recorder(plan.store)
+    swept = Results(job.out)  # its runs are read on first use
+    long_tables = [table for table in LONG_TABLES if f"{table}.csv" in files]
+    drafts.begin(job.out, swept.series, long_tables, [order.key for order in orders])
+    recorder = Recorder(plan.store, drafts.stored)
     with Executor({name: table.dataset for name, table in plan.tables.items()}, job.execution, terminal.say) as pool:
 
         def carry_out(orders: list[Order], noun: str) -> None:
@@ -126,9 +138,9 @@ def _work(plan: Plan, terminal: Terminal) -> None:
             try:
                 for events in terminal.track(backlog, pool.run(backlog), noun):
                     recorder.add(events)
+                    drafts.advance()
             finally:
                 recorder.commit()
 
         carry_out(orders, "fits")
-        swept = Results(job.out)
         carry_out(plan.refits(lambda data, label: swept.series_of(data, label).chosen_size), "refits")

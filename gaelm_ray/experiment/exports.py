@@ -1,6 +1,6 @@
 """The files of a results folder. Each is made from the store, covers all of it, and is replaced atomically."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -12,6 +12,7 @@ import tomli_w
 from gaelm_ray import __version__
 from gaelm_ray.atomic import writing_to
 from gaelm_ray.errors import StorageError
+from gaelm_ray.experiment.drafts import Drafts
 from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.labels import file_name
 from gaelm_ray.experiment.results import HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
@@ -20,6 +21,7 @@ from gaelm_ray.settings.method import METHODS
 from gaelm_ray.tables.writing import csv_file
 
 TABLES = ("runs", "summary", "comparisons", "trivial")  # of `Results`, each written whole as a CSV file
+LONG_TABLES = {"predictions": PREDICTION_COLUMNS, "history": HISTORY_COLUMNS}  # written a label at a time
 OPTIONAL = {
     "predictions": "predictions.csv",
     "history": "history.csv",
@@ -59,9 +61,19 @@ def is_export_due(folder: Folder, files: list[str], say: Callable[[str], None] =
     return False
 
 
-def export(results: Results, folder: Folder, files: list[str], painters: Painters, repeat: int | None = None) -> None:
+def export(
+    results: Results, folder: Folder, files: list[str], painters: Painters, drafts: Drafts, repeat: int | None = None
+) -> None:
     """A file that cannot be written does not keep the others from being written."""
-    errors, writers = [], WRITERS | {"report.html": partial(write_report, painters=painters, repeat=repeat)}
+    writers: dict[str, Callable[[Results, Folder], None]] = {
+        **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
+        **{f"{table}.csv": partial(_write_long_table, table, drafts) for table in LONG_TABLES},
+        "job.toml": _write_job,
+        "failures.csv": _write_failures,
+        "models": _write_models,
+        "report.html": partial(write_report, painters=painters, repeat=repeat),
+    }
+    errors = []
     for file in files:
         try:
             writers[file](results, folder)
@@ -84,12 +96,12 @@ def write_report(results: Results, folder: Folder, painters: Painters, repeat: i
 
 
 def _write_table(table: str, results: Results, folder: Folder) -> None:
-    folder.write(f"{table}.csv", csv_file([getattr(results, table)]))
+    folder.write(f"{table}.csv", csv_file(getattr(results, table)))
 
 
-def _write_chunks(table: str, columns: list[str], results: Results, folder: Folder) -> None:
-    chunks: Iterator[pd.DataFrame] = chain.from_iterable(getattr(series, table)() for series in results.series)
-    folder.write(f"{table}.csv", csv_file(chain([pd.DataFrame(columns=columns)], chunks)))
+def _write_long_table(table: str, drafts: Drafts, results: Results, folder: Folder) -> None:
+    rows = chain.from_iterable(drafts.rows(table, series) for series in results.series)
+    folder.write(f"{table}.csv", chain(csv_file(pd.DataFrame(columns=LONG_TABLES[table])), rows))
 
 
 def _write_failures(results: Results, folder: Folder) -> None:
@@ -129,13 +141,3 @@ def _write_job(results: Results, folder: Folder) -> None:
         notes.append("Some runs were made by another version of their method, and will not repeat exactly.")
     text = "".join(f"# {note}\n" for note in notes) + tomli_w.dumps(job)
     folder.write("job.toml", [text.encode(errors="replace")])
-
-
-WRITERS: dict[str, Callable[[Results, Folder], None]] = {
-    **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
-    "job.toml": _write_job,
-    "failures.csv": _write_failures,
-    "predictions.csv": partial(_write_chunks, "predictions", PREDICTION_COLUMNS),
-    "history.csv": partial(_write_chunks, "history", HISTORY_COLUMNS),
-    "models": _write_models,
-}

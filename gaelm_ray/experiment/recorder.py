@@ -1,7 +1,7 @@
 """Writes the workers' outcomes to the store, a transaction at a time."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from time import monotonic
 from typing import Any
 
@@ -13,8 +13,9 @@ COMMIT_SECONDS = 0.4
 
 
 class Recorder:
-    def __init__(self, store: Store) -> None:
-        self.store = store
+    def __init__(self, store: Store, stored: Callable[[Iterable[Key]], None]) -> None:
+        """`stored` is told the keys of the runs that have ended, once they are in the store."""
+        self.store, self._stored = store, stored
         self._rows: dict[str, list[tuple[Any, ...]]] = {
             table: [] for table in ("runs", "models", "checkpoints", "failures", "machines")
         }
@@ -51,5 +52,7 @@ class Recorder:
                     put(connection, table, rows)
                 forget(connection, "checkpoints", self._closed)
                 forget(connection, "failures", self._closed)
+            ended = self._rows["runs"] + self._rows["failures"]
             self._rows, self._closed = {table: [] for table in self._rows}, []
             self._committed = monotonic()
+            self._stored(row[:5] for row in ended)

@@ -37,17 +37,13 @@ def check_suffix(path: Path) -> None:
 def table_file(frame: pd.DataFrame, name: str) -> Iterable[bytes]:
     """The content of a CSV, .xlsx or Parquet file, as the suffix of its name says."""
     if name.lower().endswith(".csv"):
-        return csv_file([frame])
+        return csv_file(frame)
     return [workbook_file({"Sheet1": frame}) if name.lower().endswith(".xlsx") else frame.to_parquet(index=False)]
 
 
-def csv_file(frames: Iterable[pd.DataFrame]) -> Iterator[bytes]:
-    """Frames with the same columns as one table. The BOM tells Excel that it is UTF-8."""
-    yield codecs.BOM_UTF8
-    for number, frame in enumerate(frames):
-        if not number:
-            yield _csv_header(frame.columns)
-        yield from csv_rows(frame)
+def csv_file(frame: pd.DataFrame) -> Iterator[bytes]:
+    """The BOM tells Excel that it is UTF-8."""
+    return chain([codecs.BOM_UTF8, _csv_header(frame.columns)], csv_rows(frame))
 
 
 def print_csv(frame: pd.DataFrame) -> None:
@@ -79,7 +75,7 @@ def _csv_blocks(columns: list[pa.Array]) -> Iterator[bytes]:
     """Arrow quotes all text or none, so it is all where some needs it."""
     texts = [column.dictionary for column in columns if isinstance(column, pa.DictionaryArray)]
     quoted = texts and pc.any(pc.match_substring_regex(pa.chunked_array(texts), '[",;\t\r\n]')).as_py()
-    options = csv.WriteOptions(include_header=False, quoting_style="needed" if quoted else "none")
+    options = csv.WriteOptions(include_header=False, batch_size=16_384, quoting_style="needed" if quoted else "none")
     table = pa.table(columns, names=[""] * len(columns))
     for batch in table.to_batches(max(1000, _BLOCK_CELLS // len(columns))):
         csv.write_csv(batch, block := BytesIO(), options)

@@ -5,7 +5,6 @@ import sys
 from functools import partial
 from pathlib import Path
 
-import openpyxl
 import pytest
 from samples import read_export, write_table
 
@@ -82,12 +81,10 @@ def test_a_figure_gives_way_to_the_users_and_an_edited_workbook_stops_the_report
     page = (out / "report.html").read_text(encoding="utf-8")
     for name in ("figures/crops_parity-2.png", "figures/crops_errors-2.svg"):
         assert name in page and (out / name).exists()
-    book = openpyxl.load_workbook(out / "summary.xlsx")
-    book.create_sheet("notes")
-    book.save(out / "summary.xlsx")
+    workbook = put(out / "summary.xlsx")
     assert main(["report", str(out)]) == 2 and "summary.xlsx has changed" in capsys.readouterr().err
     assert main(["report", str(out), "--overwrite"]) == 0
-    assert "notes" not in openpyxl.load_workbook(out / "summary.xlsx").sheetnames
+    assert workbook.read_bytes().startswith(b"PK")
 
 
 @pytest.mark.parametrize("setting", ["source", "test_data"])

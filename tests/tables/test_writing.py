@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gaelm_ray.errors import InputError
-from gaelm_ray.tables.writing import csv_file, print_csv, table_file, workbook_file
+from gaelm_ray.tables.writing import csv_file, csv_rows, print_csv, table_file, workbook_file
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\tx"]
 HARMLESS = ["产量", "a,b", 'say "hi"', "two\nlines", "-2.5", "-", "007"]
@@ -34,7 +34,7 @@ def test_floats_come_back_exactly_from_chunks_under_one_header(tmp_path):
     values = np.random.default_rng(0).normal(size=300) * 10.0 ** np.arange(-150, 150)
     values[7] = np.nan
     frame = pd.DataFrame({"x": values, "n": np.arange(300), "on": values > 0})
-    (tmp_path / "t.csv").write_bytes(b"".join(csv_file([frame[:0], frame[:100], frame[100:]])))
+    (tmp_path / "t.csv").write_bytes(b"".join([*csv_file(frame[:0]), *csv_rows(frame[:100]), *csv_rows(frame[100:])]))
     assert rows_of(tmp_path / "t.csv")[8] == ["", "7", "False"]
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "t.csv", engine="pyarrow"), frame, check_exact=True)
 
@@ -72,5 +72,5 @@ def test_what_a_sheet_cannot_hold_is_refused():
 def test_plain_text_is_not_quoted_and_any_column_type_is_written():
     pieces = [pd.DataFrame({"a": pd.array([n, None], "int64[pyarrow]"), "b": ["产量", None]}) for n in (1, 2)]
     frame = pd.concat(pieces).assign(day=pd.Timestamp("2021-03-04"), gap=None)
-    lines = b"".join(csv_file([frame])).decode("utf-8-sig").splitlines()
+    lines = b"".join(csv_file(frame)).decode("utf-8-sig").splitlines()
     assert lines == ["a,b,day,gap", "1,产量,2021-03-04,", ",,2021-03-04,", "2,产量,2021-03-04,", ",,2021-03-04,"]
