@@ -146,7 +146,7 @@ class Plan:
 
     def _cost(self, cell: Cell, size: int, refit: bool) -> Cost:
         dataset, info = self.tables[cell.data].dataset, self.tables[cell.data].info
-        shape = shape_of(dataset, info.rows - (dataset.test_rows if refit else info.test_rows))
+        shape = shape_of(dataset, info.rows - dataset.test_rows if refit else info.train_rows)
         return implementation(cell.settings.method).cost(cell.settings, size, shape)
 
     def _orders(self, cell: Cell, splits: list[tuple[int, int]], sizes: tuple[int, ...]) -> Iterator[Order]:
