@@ -1,6 +1,7 @@
 """Work that cannot fit in memory is refused before it starts."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 import psutil
@@ -27,6 +28,7 @@ def check_memory(needed: float, execution: Execution, what: str, mend: str = SMA
         )
 
 
+@cache
 def memory_limit() -> float:
     """The machine's memory, or less where a container, a batch system or `ulimit -v` allows less."""
     limits = [psutil.virtual_memory().total, *group_limits(Path("/proc/self/cgroup"), Path("/sys/fs/cgroup"))]
