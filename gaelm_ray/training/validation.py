@@ -37,9 +37,9 @@ def scheme_for(training: Dataset, fitness: str, rng: np.random.Generator) -> Sch
     if fitness == "holdout":
         fit, held = hold_out(training, math.ceil(HOLDOUT_SHARE * len(training)), rng, last=training.ordered)
         if fit.any() and held.any():
-            return _scheme_of([Sides(fit, fit | held)])
+            return scheme_of([Sides(fit, fit | held)])
     elif fitness == "loo" and allows_leave_one_out(training):
-        return _scheme_of([Sides(np.ones(len(training), dtype=bool), rows_alone(training))], leave_one_out=True)
+        return scheme_of([Sides(np.ones(len(training), dtype=bool), rows_alone(training))], leave_one_out=True)
     elif fitness == "loo" and (scheme := folded_scheme(training, FOLDS, rng)).folds:
         return scheme
     return Scheme([np.arange(len(training))], [Fold((0,), (0,))], leave_one_out=fitness == "loo")
@@ -53,10 +53,10 @@ def folded_scheme(training: Dataset, count: int, rng: np.random.Generator) -> Sc
     else:
         dealt = deal_folds(training, count, rng)
         folds = [Sides(dealt != fold, dealt == fold) for fold in range(count)]
-    return _scheme_of([fold for fold in folds if fold.train.any() and fold.test.any()])
+    return scheme_of([fold for fold in folds if fold.train.any() and fold.test.any()])
 
 
-def _scheme_of(folds: list[Sides], leave_one_out: bool = False) -> Scheme:
+def scheme_of(folds: list[Sides], leave_one_out: bool = False) -> Scheme:
     """Rows that have the same part in every fold make a segment."""
     if not folds:
         return Scheme([], [])
