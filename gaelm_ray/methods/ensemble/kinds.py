@@ -35,13 +35,16 @@ class Kind(Hashable, Protocol):
 
     def judge(self, rows: SearchRows) -> Judge: ...
 
+    def on_more_rows(self, shape: Shape) -> "Kind | None":
+        """For a second search, where this kind leads the ensemble and has more to learn from the table."""
+
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         """`nodes` new random nodes under `genome`. A wider member begins with the nodes of a narrower one."""
 
     def first_alpha(self, genome: np.ndarray, rows: int, nodes: int) -> float:
         """Where a member's search for its ridge starts."""
 
-    def widest(self, shape: Shape, independent: bool) -> int:
+    def widest(self, shape: Shape) -> int:
         """A member's nodes, where time is no object."""
 
     def judging_seconds(self, shape: Shape) -> float:

@@ -11,7 +11,7 @@ from gaelm_ray.methods.ensemble.kinds import Kind, Layer
 from gaelm_ray.methods.ensemble.sample import ScoredSample
 from gaelm_ray.methods.ensemble.views import fit_views
 from gaelm_ray.methods.sharing import Pass, share_passes
-from gaelm_ray.methods.tasks import Call, Steps
+from gaelm_ray.methods.tasks import Call, Steps, Task
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.layer import layer_inputs, layer_of, respond
 from gaelm_ray.model.network import Network
@@ -20,25 +20,28 @@ from gaelm_ray.training.ridge import Hidden, ridge_for
 
 LEAST_ALPHA = 1e-8
 ALPHA_STEP = 5.0
-ALPHA_TRIES = 4
 WORTH_A_STEP = 0.005
 DOUBLE_WORK = 2e10  # rows × nodes², past which the nodes' values are float32 at any α
 
 
 class Draft(NamedTuple):
-    """A member to be fitted: `nodes` new nodes under `genome`, on `rows` rows, from the ridge `alpha`."""
+    """A member to be fitted: `nodes` new nodes under `genome`, on `rows` rows.
+
+    Up to `tries` ridges are tried on left-out rows, from `alpha` on.
+    """
 
     kind: Kind
     genome: np.ndarray
     nodes: int
     rows: int
     alpha: float
+    tries: int = 1
 
 
 class Member(NamedTuple):
     networks: tuple[Network, ...]
     left_out: np.ndarray  # outputs × scored rows
-    alpha: float = np.nan
+    draft: Draft  # with the ridge that was chosen
 
 
 def final_sample(training: Training, settings: MethodSettings, rows: int) -> ScoredSample:
@@ -48,14 +51,15 @@ def final_sample(training: Training, settings: MethodSettings, rows: int) -> Sco
 def fit_members(settings: MethodSettings, drafts: list[Draft]) -> Steps[list[Member]]:
     passes = [Pass(_hidden, (settings, draft), SOLVER, draft.rows, draft.nodes) for draft in drafts]
     summaries = yield from share_passes(passes)
-    return (yield [Call(fit_member, (settings, *each)) for each in zip(drafts, summaries, strict=True)])
+    tasks: list[Task] = [Call(fit_member, (settings, *each)) for each in zip(drafts, summaries, strict=True)]
+    return list((yield tasks)) if tasks else []
 
 
 @np.errstate(all="ignore")
 def fit_member(
     training: Training, settings: MethodSettings, draft: Draft, summaries: dict[int, np.ndarray] | None = None
 ) -> Member:
-    """At the α that is best on left-out rows, unless the settings give one."""
+    """An α in the settings takes the place of the draft's."""
     hidden, sample = _hidden(training, settings, draft)
     ridge = ridge_for(hidden, sample, SOLVER, summaries)
     energy = max(ridge.energy[0], LEAST_ENERGY)
@@ -63,8 +67,8 @@ def fit_member(
     alpha = max(draft.alpha if settings.alpha is None else settings.alpha / energy, LEAST_ALPHA)
     while not np.isfinite(left_out(alpha)).all() and alpha < 1e4:  # the solve cannot be trusted
         alpha *= ALPHA_STEP**2
-    if settings.alpha is None:
-        alpha = _walk(lambda value: sample.loss(left_out(value)), alpha)
+    if settings.alpha is None and draft.tries > 1:
+        alpha = _walk(lambda value: sample.loss(left_out(value)), alpha, draft.tries)
     [beta], [intercept] = ridge.readout(alpha * energy)
     layers = _layers(training, settings, draft)
     betas = np.split(beta.T, np.cumsum([len(layer.biases) for layer in layers[:-1]], dtype=int))
@@ -72,7 +76,7 @@ def fit_member(
         Network(scaling, activation, weights, biases, part * gain, intercept / len(layers))
         for (scaling, activation, weights, biases, gain), part in zip(layers, betas, strict=True)
     )
-    return Member(networks, left_out(alpha), alpha)
+    return Member(networks, left_out(alpha), draft._replace(alpha=alpha))
 
 
 def _layers(training: Training, settings: MethodSettings, draft: Draft) -> list[Layer]:
@@ -97,11 +101,11 @@ def _hidden(training: Training, settings: MethodSettings, draft: Draft) -> tuple
     return Hidden(values, draft.nodes, dtype), sample
 
 
-def _walk(loss: Callable[[float], float], alpha: float) -> float:
+def _walk(loss: Callable[[float], float], alpha: float, tries: int) -> float:
     """Steps α up or down while that pays."""
     step = ALPHA_STEP if loss(alpha * ALPHA_STEP) < loss(alpha) else 1 / ALPHA_STEP
     best = alpha * step if step > 1 else alpha
-    for _ in range(ALPHA_TRIES - 2):
+    for _ in range(tries - 2):
         before, after = loss(best), loss(best * step)
         if after < before:
             best *= step

@@ -1,23 +1,20 @@
 """One run of `ensemble`, from the islands to the model."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from gaelm_ray.errors import InputError
-from gaelm_ray.evolution.genetic import Genetic
 from gaelm_ray.limits import MAX_GENES
 from gaelm_ray.methods.completion import complete
 from gaelm_ray.methods.ensemble import plan
-from gaelm_ray.methods.ensemble.kinds import Kind, objective
-from gaelm_ray.methods.ensemble.members import Draft, Member, final_sample, fit_members
+from gaelm_ray.methods.ensemble.islands import refine, search
+from gaelm_ray.methods.ensemble.members import Member, final_sample
 from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.ensemble.screening import FEWEST_SCREENED, screen
 from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES
-from gaelm_ray.methods.ensemble.stacking import stack
-from gaelm_ray.methods.ensemble.steering import Steering, steer
-from gaelm_ray.methods.evolve import Island, breeding_of, evolve
+from gaelm_ray.methods.ensemble.stacking import mix, stack
+from gaelm_ray.methods.ensemble.widening import LEADING_SHARE, at_widths, widen
 from gaelm_ray.methods.tasks import Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
@@ -25,43 +22,36 @@ from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.validation import allows_leave_one_out
 
 WHOLE = Parts()
-TALL_MEMBERS = 2
-
-Winner = tuple[Kind, np.ndarray]
 
 
 def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
     settings, rng = request.settings, request.rng
     shape, independent = yield from call(survey)
     kinds = plan.kinds_for(parts, settings, request.hidden, shape, independent, rng)
+    total = max(settings.population, settings.offspring or 0) * max(len(kind.genes().start) for kind in kinds)
+    if total > MAX_GENES:
+        raise InputError(
+            f"an island would hold {total:,} genes, over the limit of {MAX_GENES:,}: lower population or offspring"
+        )
     scales = (yield from call(screen, settings, kinds[0].rows)) if shape.features >= FEWEST_SCREENED else None
-    steerings: dict[Island, Steering] = {}
-    for kind in kinds:
-        genes = kind.genes()
-        if (total := max(settings.population, settings.offspring or 0) * len(genes.start)) > MAX_GENES:
-            raise InputError(
-                f"an island would hold {total:,} genes, over the limit of {MAX_GENES:,}: lower population or offspring"
-            )
-        first, steering = genes.first_population(settings.population, rng, scales), Steering(genes)
-        search = Genetic(genes.lower, genes.upper, len(first), rng, breeding_of(settings), steering, first)
-        steerings[Island(search, objective, (settings, kind))] = steering
-    islands, hook = list(steerings), partial(steer, steerings, settings.generations) if parts.steering else None
-    history, evaluations = yield from evolve(islands, request, hook)
+    firsts = [kind.genes().first_population(settings.population, rng, scales) for kind in kinds]
+    winners, history, evaluations = yield from search(request, kinds, firsts, parts.steering)
     if history[-1, 0] == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
 
-    winners = [(kind, island.best) for kind, island in zip(kinds, islands, strict=True)]
-    fixed = request.hidden if parts.widening else SEARCH_NODES
-    widths = [fixed or kind.widest(shape, independent) for kind in kinds]
-    if not fixed and plan.affordable(shape.rows, widths) != widths:
-        # Too tall for every member: a pilot on fewer rows finds those that are worth the time.
-        _, shares = yield from _stacked(settings, winners, [plan.PILOT_NODES] * len(winners), plan.PILOT_ROWS)
-        best = [k for k in np.argsort(-shares, kind="stable")[:TALL_MEMBERS] if shares[k]]
-        winners, widths = [winners[k] for k in best], plan.affordable(shape.rows, [widths[k] for k in best])
-    members, shares = yield from _stacked(settings, winners, widths, shape.rows)
-    if not parts.stacking:
-        shares = np.full(len(members), 1 / len(members))
-    model, validation = yield from call(assemble, settings, _merge(members, shares), request.complete)
+    if fixed := request.hidden if parts.widening else SEARCH_NODES:
+        members = yield from at_widths(settings, winners, [fixed] * len(winners), shape.rows)
+    else:
+        rows, widths = plan.pilots_for(kinds, shape)
+        pilots = yield from at_widths(settings, winners, widths, rows)
+        shares = yield from call(stack, settings, rows, [pilot.left_out for pilot in pilots])
+        leader = int(shares.argmax())
+        if shares[leader] > LEADING_SHARE and (closer := kinds[leader].on_more_rows(shape)):
+            refined = yield from refine(request, winners[leader]._replace(kind=closer), parts.steering)
+            [pilot] = yield from at_widths(settings, refined.winners, [pilots[leader].draft.nodes], rows)
+            pilots[leader], evaluations = pilot, evaluations + refined.evaluations
+        members = yield from widen(settings, pilots, shape)
+    model, validation = yield from call(assemble, settings, members, parts.stacking, request.complete)
     return Fit(model, history[-1, 0], validation, evaluations, history)
 
 
@@ -73,31 +63,20 @@ def survey(training: Training) -> tuple[Shape, bool]:
     return shape, allows_leave_one_out(dataset)
 
 
-def _stacked(
-    settings: MethodSettings, winners: list[Winner], widths: list[int], rows: int
-) -> Steps[tuple[list[Member], np.ndarray]]:
-    drafts = [
-        Draft(kind, genome, nodes, rows, kind.first_alpha(genome, rows, nodes))
-        for (kind, genome), nodes in zip(winners, widths, strict=True)
-    ]
-    members = yield from fit_members(settings, drafts)
-    return members, (yield from call(stack, settings, rows, [member.left_out for member in members]))
-
-
-def _merge(members: list[Member], shares: np.ndarray) -> Member:
-    kept = [(member, share) for member, share in zip(members, shares, strict=True) if share]
+def assemble(
+    training: Training, settings: MethodSettings, members: list[Member], stacked: bool, completed: bool
+) -> tuple[Model, float]:
+    """The model, and its loss on left-out rows."""
+    rows, left_out = len(training.dataset), [member.left_out for member in members]
+    shares = stack(training, settings, rows, left_out) if stacked else np.full(len(members), 1 / len(members))
     networks = tuple(
         replace(network, beta=network.beta * share, intercept=network.intercept * share)
-        for member, share in kept
+        for member, share in zip(members, shares, strict=True)
         for network in member.networks
+        if share
     )
-    return Member(networks, np.sum([member.left_out * share for member, share in kept], axis=0))
-
-
-def assemble(training: Training, settings: MethodSettings, whole: Member, completed: bool) -> tuple[Model, float]:
-    """The model, and its loss on left-out rows."""
-    sample = training.derive(final_sample, settings, len(training.dataset))
-    model = Model(training.encoder, sample.coding, whole.networks)
+    sample, outputs = training.derive(final_sample, settings, rows), mix(left_out, shares)
+    model = Model(training.encoder, sample.coding, networks)
     if completed:
-        model = complete(model, training, sample.rows[sample.scored], whole.left_out.T)
-    return model, sample.loss(whole.left_out)
+        model = complete(model, training, sample.rows[sample.scored], outputs.T)
+    return model, sample.loss(outputs)

@@ -15,11 +15,10 @@ from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.ridge import BLOCK_ROWS, KEEP_BYTES, is_wide
 
 SEARCH_ROWS = (800, 4000)  # a third of the rows, between these
-ROUGH_ROWS = (600, 1500)  # a fifth, for the rough island
-ROUGH_CELLS = 16_000_000  # features × rows², of the rough island's distances
+ROUGH_ROWS = (600, 800)  # an eighth, for the rough island
 ROUGH_FEATURES = 300
 FINAL_WORK = 8e11  # rows × nodes², summed over the members
-PILOT_ROWS, PILOT_NODES = 6000, 1000
+PILOT_ROWS = 6000
 FEWEST_NODES = 600
 
 
@@ -48,9 +47,16 @@ def kinds_for(
     ]
     sines = settings.activation in (None, "sine")
     if parts.rough and independent and sines and settings.fitness == "loo" and features <= ROUGH_FEATURES and rows > 2:
-        rough_rows = min(rows, int(np.clip(rows // 5, *ROUGH_ROWS)), int((ROUGH_CELLS / features) ** 0.5))
+        rough_rows = min(rows, int(np.clip(rows // 8, *ROUGH_ROWS)))
         kinds.append(Rough(layout, rough_rows, int(rng.integers(2**63))))
     return kinds
+
+
+def pilots_for(kinds: list[Kind], shape: Shape) -> tuple[int, list[int]]:
+    """The pilots' rows, which are fewer than the table's where it is too tall for every member, and their widths."""
+    widest = [kind.widest(shape) for kind in kinds]
+    rows = shape.rows if affordable(shape.rows, widest) == widest else PILOT_ROWS
+    return rows, [min(nodes, max(-(-nodes // 4), SEARCH_NODES)) for nodes in widest]
 
 
 def affordable(rows: int, widths: list[int]) -> list[int]:
@@ -64,7 +70,7 @@ def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     kinds = kinds_for(Parts(), settings, hidden, shape, True, np.random.default_rng(0))
     evaluations = settings.population + settings.generations * ((settings.offspring or settings.population) + 1)
     search = evaluations * sum(kind.judging_seconds(shape) for kind in kinds)
-    widths = [hidden or kind.widest(shape, True) for kind in kinds]
+    widths = [hidden or kind.widest(shape) for kind in kinds]
     widths = widths if hidden else affordable(rows, widths)
     products = sum(rows * nodes * (min(rows, nodes) + 2 * (features + outputs) + 100) for nodes in widths)
     solves = sum(2 * min(rows, nodes) ** 2 * min(rows, SCORED_ROWS) for nodes in widths)

@@ -3,7 +3,8 @@
 Most of the second layer's sines follow one input, and some are far faster than the rest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from gaelm_ray.model.activations import apply, decay
 from gaelm_ray.training.inverse import Inverse
 
 WIDEST = 4000
+MOST_ROWS = 2000  # of a second search
 ROUGH_NODES = 0.75  # of a member
 ROUGH_NOISE = 0.007  # a finite rough layer blurs its limit, which wants more ridge
 LONGEST_TAIL = 1e3  # of a rough weight; float32 would lose the phase of a faster sine
@@ -41,6 +43,11 @@ class Rough:
     def judge(self, rows: SearchRows) -> "KernelJudge":
         return KernelJudge(rows, self.genes())
 
+    def on_more_rows(self, shape: Shape) -> "Rough | None":
+        """Fine detail shows only where rows lie close together."""
+        rows = min(shape.rows // 3, MOST_ROWS)
+        return replace(self, rows=rows) if rows > 1.5 * self.rows else None
+
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         genes, rough = self.genes(), int(ROUGH_NODES * nodes)
         layers = [smooth_layer(views, genes, genome, "sine", nodes - rough, (self.seed, 1))]
@@ -56,7 +63,7 @@ class Rough:
         alpha, share = (self.genes().factor(genome, name) for name in ("alpha", "rough_share"))
         return alpha + ROUGH_NOISE * rows / nodes * share / (1 + share)
 
-    def widest(self, shape: Shape, independent: bool) -> int:
+    def widest(self, shape: Shape) -> int:
         return min(WIDEST, 3 * NODES_A_ROW * shape.rows)
 
     def judging_seconds(self, shape: Shape) -> float:
@@ -74,18 +81,22 @@ class KernelJudge(Judge):
     exp(−|Δ|²/2) for Gaussian weights, and exp(−Σ|Δ|) for Cauchy weights, where Δ is two rows' difference.
     """
 
+    def __init__(self, rows: SearchRows, genes: Genes) -> None:
+        super().__init__(rows, genes)
+        self._solved = lru_cache(2)(self._solve)  # a slope is taken at one of the last genomes that were judged
+
     def left_out(self, genome: np.ndarray) -> np.ndarray:
-        inverse = self._solve(genome)[-1]
+        inverse = self._solved(genome.tobytes())[-1]
         return self.sample.wanted - inverse.left_out_residuals()[:, self.sample.scored]
 
     def evidence_slope(self, genome: np.ndarray) -> np.ndarray:
         sample, at = self.sample, self.genes.at
         alpha, share = (self.genes.factor(genome, name) for name in ("alpha", "rough_share"))
-        points, pairs, inverse = self._solve(genome)
+        points, pairs, inverse = self._solved(genome.tobytes())
         pressure = (len(sample) - 1) / np.vdot(inverse.coefficients, sample.targets * sample.roots)
         by_kernel = inverse.less_squares(pressure)  # twice the slope by K
         pull, by_scales = np.zeros_like(points[0]), np.zeros(self.genes.features)
-        by_rough = share * _pull(points, pairs, by_kernel, sample.roots.astype(points.dtype), pull, by_scales)
+        by_rough = share * _pull(points, pairs.copy(), by_kernel, sample.roots.astype(points.dtype), pull, by_scales)
         result = self.back_to_genes(genome, self.inputs(genome)[:-1], pull)
         result[at["alpha"]] = alpha * (1 + share) * by_kernel.trace() / 2
         result[at["rough_share"]] = by_rough + result[at["alpha"]] * share / (1 + share)
@@ -93,9 +104,9 @@ class KernelJudge(Judge):
         result[at["rough_steepness"]] = result[at["rough_scales"]].sum()
         return result
 
-    def _solve(self, genome: np.ndarray) -> tuple[np.ndarray, np.ndarray, Inverse]:
+    def _solve(self, genes_as_bytes: bytes) -> tuple[np.ndarray, np.ndarray, Inverse]:
         """For the smooth and the rough layer: the rows as it sees them, and its kernel on the pairs i ≤ j."""
-        genes, sample, count = self.genes, self.sample, len(self.sample)
+        genome, genes, sample, count = np.frombuffer(genes_as_bytes), self.genes, self.sample, len(self.sample)
         alpha, share = genes.factor(genome, "alpha"), genes.factor(genome, "rough_share")
         points = np.empty((2, genes.features, count), precision(alpha))
         points[0] = genes.rotate(genome, self.inputs(genome)[:-1].T * genes.scales(genome), transposed=True).T

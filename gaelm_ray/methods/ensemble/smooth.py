@@ -41,16 +41,18 @@ class Smooth:
     def judge(self, rows: SearchRows) -> "NarrowJudge":
         return NarrowJudge(rows, self)
 
+    def on_more_rows(self, shape: Shape) -> None:
+        return None
+
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         return [smooth_layer(views, self.genes(), genome, self.activation, nodes, (self.seed, 1))]
 
     def first_alpha(self, genome: np.ndarray, rows: int, nodes: int) -> float:
         return self.genes().factor(genome, "alpha") * NARROW_ALPHA
 
-    def widest(self, shape: Shape, independent: bool) -> int:
-        """Rows that are not independent cost a solve for each fold."""
-        most = NODES_A_ROW * shape.rows if independent else max(shape.rows, 2 * SEARCH_NODES)
-        return int(min(np.clip(20 * shape.rows**0.5, *NODES), most, max(WEIGHT_CELLS // shape.features, SEARCH_NODES)))
+    def widest(self, shape: Shape) -> int:
+        most = min(NODES_A_ROW * shape.rows, max(WEIGHT_CELLS // shape.features, SEARCH_NODES))
+        return int(min(np.clip(20 * shape.rows**0.5, *NODES), most))
 
     def judging_seconds(self, shape: Shape) -> float:
         return 2e-4 + self.rows * self.nodes * (self.nodes + shape.features + shape.outputs + 30) / 4e10

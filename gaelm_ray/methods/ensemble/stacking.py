@@ -16,6 +16,11 @@ def stack(training: Training, settings: MethodSettings, rows: int, left_out: lis
     return shares_of(residuals.reshape(len(left_out), -1), EVEN_ROWS / len(sample.scored))
 
 
+def mix(left_out: list[np.ndarray], shares: np.ndarray) -> np.ndarray:
+    """A member with no share may have failed, and be NaN."""
+    return np.sum([outputs * share for outputs, share in zip(left_out, shares, strict=True) if share], axis=0)
+
+
 def shares_of(residuals: np.ndarray, evenness: float) -> np.ndarray:
     """The shares, summing to 1, whose mix of the rows of `residuals` is least. A negligible one becomes 0."""
     kept = np.isfinite(residuals).all(axis=1).nonzero()[0]

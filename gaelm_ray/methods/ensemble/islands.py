@@ -1,0 +1,48 @@
+"""The searches: an island for each kind of member."""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from gaelm_ray.evolution.genetic import Genetic
+from gaelm_ray.methods.ensemble.kinds import Kind, objective
+from gaelm_ray.methods.ensemble.steering import Steering, steer
+from gaelm_ray.methods.evolve import Island, breeding_of, evolve
+from gaelm_ray.methods.tasks import Request, Steps
+
+REFINING = 4  # a second search has this many times fewer generations than the first
+
+
+class Winner(NamedTuple):
+    kind: Kind
+    genome: np.ndarray
+
+
+class Searched(NamedTuple):
+    winners: list[Winner]
+    history: np.ndarray
+    evaluations: int
+
+
+def search(request: Request, kinds: list[Kind], firsts: list[np.ndarray], steered: bool) -> Steps[Searched]:
+    """From a first population for each kind."""
+    settings = request.settings
+    steerings: dict[Island, Steering] = {}
+    for kind, first in zip(kinds, firsts, strict=True):
+        steering, genes = Steering(kind.genes()), kind.genes()
+        genetic = Genetic(genes.lower, genes.upper, len(first), request.rng, breeding_of(settings), steering, first)
+        steerings[Island(genetic, objective, (settings, kind))] = steering
+    hook = partial(steer, steerings, settings.generations) if steered else None
+    history, evaluations = yield from evolve(list(steerings), request, hook)
+    return Searched(
+        [Winner(kind, island.best) for kind, island in zip(kinds, steerings, strict=True)], history, evaluations
+    )
+
+
+def refine(request: Request, winner: Winner, steered: bool) -> Steps[Searched]:
+    """A short search that starts from one genome. The monitor does not hear of it."""
+    settings = replace(request.settings, generations=request.settings.generations // REFINING)
+    quiet = request._replace(settings=settings, monitor=None)
+    return (yield from search(quiet, [winner.kind], [winner.genome[None].copy()], steered))
