@@ -22,7 +22,7 @@ from sklearn.model_selection import train_test_split
 
 from gaelm_ray.data.dataset import Column, Dataset
 from gaelm_ray.execution.fitting import whole_table
-from gaelm_ray.execution.worker import one_thread
+from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods import ensemble
 from gaelm_ray.methods.catalog import implementation, sizes_of
 from gaelm_ray.methods.ensemble.plan import Parts

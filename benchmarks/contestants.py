@@ -15,14 +15,15 @@ from measure import make_table, seconds
 POPULATION, GENERATIONS, CROSSOVER_RATE, ALPHA = 40, 50, 0.4, 1e-4
 
 
-def gaelm(X, y, nodes, mutation_rate, seed):
+def gaelm(X, y, nodes, mutation_rate, seed, generations=GENERATIONS):
     from gaelm_ray import GAELMRegressor
 
-    model = GAELMRegressor(method="classic", hidden=nodes, mutation_rate=mutation_rate, random_state=seed).fit(X, y)
+    settings = {"hidden": nodes, "mutation_rate": mutation_rate, "generations": generations}
+    model = GAELMRegressor(method="classic", **settings, random_state=seed).fit(X, y)
     return model.model_.history[-1, 0], model.n_evaluations_
 
 
-def intelelm(X, y, nodes, mutation_rate, seed):
+def intelelm(X, y, nodes, mutation_rate, seed, generations=GENERATIONS):
     """Its `pm` is per gene. It only has the pseudo-inverse, which fits the training rows closer than a ridge."""
     from intelelm import MhaElmClassifier, MhaElmRegressor
 
@@ -33,7 +34,7 @@ def intelelm(X, y, nodes, mutation_rate, seed):
         obj_name="AS" if classes else "MSE",
         optim="BaseGA",
         optim_params={
-            "epoch": GENERATIONS,
+            "epoch": generations,
             "pop_size": POPULATION,
             "pc": CROSSOVER_RATE,
             "pm": mutation_rate / 10,
@@ -41,7 +42,7 @@ def intelelm(X, y, nodes, mutation_rate, seed):
         },
         seed=seed,
     ).fit(X, y)
-    return model.best_fit, POPULATION * (GENERATIONS + 1)
+    return model.best_fit, POPULATION * (generations + 1)
 
 
 def torch_losses(X, y, batch, genomes):
@@ -58,15 +59,18 @@ def torch_losses(X, y, batch, genomes):
 
 
 @cache
-def fastest_batch(rows, inputs, nodes):
+def fastest_batch(rows, inputs, nodes, dtype):
     import torch
 
-    X, y, genomes = (torch.rand(s).double() for s in [(inputs, rows), (1, rows), (POPULATION, nodes * inputs)])
+    X, y, genomes = (torch.rand(s, dtype=dtype) for s in [(inputs, rows), (1, rows), (POPULATION, nodes * inputs)])
     return min((1, 2, 4, 10, 20, 40), key=lambda b: min(seconds(torch_losses, X, y, b, genomes) for _ in range(3)))
 
 
-def evotorch(X, y, nodes, mutation_rate, seed):
-    """A hand-batched float64 loss at its fastest batch size. Parents are not evaluated again."""
+def evotorch(precision, X, y, nodes, mutation_rate, seed, generations=GENERATIONS):
+    """A hand-batched loss at its fastest batch size. Parents are not evaluated again.
+
+    The error is the best genome's in float64, whatever the `precision` of the search.
+    """
     import torch
     from evotorch import Problem
     from evotorch.algorithms import GeneticAlgorithm
@@ -74,8 +78,9 @@ def evotorch(X, y, nodes, mutation_rate, seed):
 
     logging.getLogger("evotorch").setLevel(logging.ERROR)
     X, y = torch.tensor(np.vstack([X.T, np.ones(len(X))])).contiguous(), torch.tensor(y[None])
-    loss = partial(torch_losses, X, y, fastest_batch(X.shape[1], len(X), nodes))
-    shape = {"solution_length": nodes * len(X), "initial_bounds": (-1, 1), "dtype": torch.float64}
+    dtype = getattr(torch, precision)
+    loss = partial(torch_losses, X.to(dtype), y.to(dtype), fastest_batch(X.shape[1], len(X), nodes, dtype))
+    shape = {"solution_length": nodes * len(X), "initial_bounds": (-1, 1), "dtype": dtype}
     problem = Problem("min", loss, vectorized=True, seed=seed, store_solution_stats=False, **shape)
     operators = [
         OnePointCrossOver(problem, tournament_size=3),
@@ -83,8 +88,9 @@ def evotorch(X, y, nodes, mutation_rate, seed):
     ]
     search = GeneticAlgorithm(problem, operators=operators, popsize=POPULATION, re_evaluate=False)
     with torch.no_grad():
-        search.run(GENERATIONS)
-    return float(search.population.evals.min()), POPULATION * (GENERATIONS + 1)
+        search.run(generations)
+    best = search.population.values[int(search.population.argbest())].clone().double()
+    return float(torch_losses(X, y, 1, best[None])), POPULATION * (generations + 1)
 
 
 def published_fit(name, nodes, seed):
@@ -97,7 +103,12 @@ def published_fit(name, nodes, seed):
 
 if __name__ == "__main__":
     answers, sys.stdout = sys.stdout, sys.stderr
-    contestant = {"gaelm": gaelm, "intelelm": intelelm, "evotorch": evotorch}[sys.argv[1]]
+    contestant = {
+        "gaelm": gaelm,
+        "intelelm": intelelm,
+        "evotorch": partial(evotorch, "float64"),
+        "evotorch-float32": partial(evotorch, "float32"),
+    }[sys.argv[1]]
     for line in sys.stdin:
         asked = json.loads(line)
         in_a_row = asked.pop("in_a_row", 1)

@@ -8,7 +8,7 @@ import numpy as np
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
 from gaelm_ray.execution.fitting import whole_table
-from gaelm_ray.execution.worker import one_thread
+from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods import classic
 from gaelm_ray.methods.catalog import check_request
 from gaelm_ray.methods.workspace import Workspace

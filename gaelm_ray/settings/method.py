@@ -122,7 +122,7 @@ ENSEMBLE = {
     "scale": None,
     "population": 4,
     "offspring": 2,
-    "generations": 24,
+    "generations": 20,
     "crossover_rate": 0.8,
     "mutation_rate": 1.0,
     "selection": "tournament",

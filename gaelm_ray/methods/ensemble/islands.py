@@ -12,7 +12,7 @@ from gaelm_ray.methods.ensemble.steering import Steering, steer
 from gaelm_ray.methods.evolve import Island, breeding_of, evolve
 from gaelm_ray.methods.tasks import Request, Steps
 
-REFINING = 4  # a second search has this many times fewer generations than the first
+REFINING = 3  # a second search has this many times fewer generations than the first
 
 
 class Winner(NamedTuple):

@@ -20,7 +20,7 @@ from gaelm_ray.model.layer import layer_inputs
 from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.solvers import Cholesky
 
-SINGLE_ALPHA = 5e-4  # below this, the rounding of a float32 kernel competes with the ridge
+SINGLE_ALPHA = 1.5e-4  # below this, the rounding of a float32 kernel competes with the ridge
 LEAST_ENERGY = 1e-9
 SOLVER = Cholesky(intercept=True, single_floor=2e-6)
 

@@ -14,7 +14,7 @@ from gaelm_ray.model.layer import activate, layer_of, respond
 from gaelm_ray.training.ridge import Hidden, Primal
 from gaelm_ray.training.solvers import spread
 
-SEARCH_NODES = 160
+SEARCH_NODES = 128
 NODES = (1600, 2500)  # 20 √rows, between these
 NODES_A_ROW = 12  # at the most, for the smallest tables
 WEIGHT_CELLS = 5_000_000  # in a member's W

@@ -7,7 +7,7 @@ from gaelm_ray.methods.ensemble.kinds import slope
 from gaelm_ray.methods.evolve import Island
 from gaelm_ray.methods.tasks import Call, Steps
 
-STRIDE = 0.45  # of a gene's usual step
+STRIDE = 0.6  # of a gene's usual step
 STRIDE_SPREAD = 0.6  # of its logarithm, from child to child
 COOLING = 0.7  # the share of the stride that is gone by the last generation
 MEMORY = 0.7
