@@ -40,7 +40,7 @@ PARTS = {  # the recipe, and the settings
     "One smooth island (sine), not three": (Parts(activations=("sine",)), {}),
     "No rotation genes": (Parts(rotation=False), {}),
     "No rank genes": (Parts(ranks=False), {}),
-    "No widening: 160 nodes a member": (Parts(widening=False), {}),
+    "No widening: 128 nodes a member": (Parts(widening=False), {}),
     "No stacking: equal shares": (Parts(stacking=False), {}),
 }
 

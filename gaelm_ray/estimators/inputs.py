@@ -41,8 +41,10 @@ def target_names(y: Any, count: int) -> list[str]:
 
 
 def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
-    if sample_weight is None or np.isscalar(sample_weight):
-        sample_weight = np.full(rows, 1 if sample_weight is None else sample_weight)
+    if sample_weight is None:
+        return np.ones(rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(rows, sample_weight)
     weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (rows,) or weights.min() < 0:
         raise InputError(f"sample_weight is not valid: give one weight of at least 0 for each of the {rows} rows")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaelm_ray.evolution.operators import CROSSOVERS, SELECTIONS, SURVIVALS, cross, redraws
+from gaelm_ray.evolution.operators import CROSSOVERS, SELECTIONS, SURVIVALS, breed, put_genes, redraws
 from gaelm_ray.evolution.predrawn import Predrawn
 from gaelm_ray.evolution.search import draw
 
@@ -43,9 +43,9 @@ class Genetic:
         self.breeding = breeding
         self.genomes = draw(lower, upper, population, rng) if initial is None else initial
         self.losses = np.empty(0)
-        size, genes = self.genomes.shape
-        self._count = breeding.offspring or size
-        self._places = np.arange(size + self._count)
+        self._size, genes = self.genomes.shape
+        self._count = breeding.offspring or self._size
+        self._candidates = np.arange(self._size + self._count)  # of the merge, as rows of the pool
         mix = CROSSOVERS[breeding.crossover]
         self._mixes = Predrawn(lambda pairs: (mix(pairs, genes, rng),), genes)
         self._redraws = Predrawn(lambda mutants: redraws(mutants, lower, upper, rng), genes)
@@ -53,39 +53,29 @@ class Genetic:
     def ask(self) -> np.ndarray:
         if not len(self.losses):
             return self.genomes
-        breeding, count, size = self.breeding, self._count, len(self.genomes)
+        breeding, count, pool = self.breeding, self._count, self._pool
         pairs = (count + 1) // 2
-        # For each child, the parent that it equals, or -1.
         sources = SELECTIONS[breeding.selection](self.losses, 2 * pairs, self.rng)
-        children = self.genomes.take(sources, axis=0)
         chances = self.rng.random(pairs + count)
-        if len(crossed := (chances[:pairs] < breeding.crossover_rate).nonzero()[0]):
-            [mixes] = self._mixes.take(len(crossed))
-            cross(mixes, crossed, self.genomes, sources, children, self.lower, self.upper)
-        if len(mutated := (chances[pairs:] < breeding.mutation_rate).nonzero()[0]):
-            self._mutate(children, mutated)
-            sources[mutated] = -1
-
-        # The merge's candidates, as indices into the parents followed by the new genomes.
-        fresh = (sources[:count] < 0).nonzero()[0]
-        sources[fresh] = self._places[size : size + len(fresh)]
-        self._candidates = np.concatenate([self._places[:size], sources[:count]])
-        self._asked = children.take(fresh, axis=0)
-        return self._asked
+        crossed, mutated = chances[:pairs] < breeding.crossover_rate, chances[pairs:] < breeding.mutation_rate
+        [mixes] = self._mixes.take(np.count_nonzero(crossed))
+        used = breed(mixes, crossed, mutated, sources, pool, self.lower, self.upper)
+        self._candidates[self._size :] = children = sources[:count]
+        mutants = children[mutated]
+        if not self.mutate:
+            put_genes(pool, mutants, *self._redraws.take(len(mutants)))
+        elif len(mutants):
+            pool[mutants] = self.mutate(pool[mutants], self.lower, self.upper, self.rng)
+        return pool[self._size : used]
 
     def tell(self, losses: np.ndarray) -> np.ndarray:
         if len(self.losses):
             losses = np.concatenate([self.losses, losses])
-            kept = SURVIVALS[self.breeding.survival](losses[self._candidates], len(self.genomes), self.rng)
-            survivors = self._candidates[kept]
-            self.genomes = np.concatenate([self.genomes, self._asked]).take(survivors, axis=0)
-            losses = losses[survivors]
-        self.losses = losses
-        return losses
-
-    def _mutate(self, children: np.ndarray, mutated: np.ndarray) -> None:
-        if self.mutate:
-            children[mutated] = self.mutate(children[mutated], self.lower, self.upper, self.rng)
+            kept = SURVIVALS[self.breeding.survival](losses[self._candidates], self._size, self.rng)
+            survivors, pool = self._candidates[kept], self._pool
         else:
-            genes, values = self._redraws.take(len(mutated))
-            children.put(genes + mutated[:, None] * children.shape[1], values)
+            survivors, pool = np.arange(self._size), self.genomes
+        self._pool: np.ndarray = np.empty((self._size + self._count, pool.shape[1]))
+        self.genomes = pool.take(survivors, axis=0, out=self._pool[: self._size], mode="clip")  # "raise" would buffer
+        self.losses = losses[survivors]
+        return self.losses

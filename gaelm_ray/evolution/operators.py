@@ -52,8 +52,8 @@ def roulette_survivors(losses: np.ndarray, count: int, rng: Generator) -> np.nda
 
 
 def one_point(pairs: int, genes: int, rng: Generator) -> np.ndarray:
-    """Like every crossover, the mix for `cross`: how much of each gene a child takes from the other parent."""
-    return np.arange(genes) >= rng.integers(1, max(2, genes), size=(pairs, 1, 1))
+    """Like every crossover, the mix for `breed`: how much of each gene a child takes from the other parent."""
+    return np.arange(genes, dtype=np.int32) >= rng.integers(1, max(2, genes), size=(pairs, 1, 1), dtype=np.int32)
 
 
 def multi_point(pairs: int, genes: int, rng: Generator) -> np.ndarray:
@@ -68,34 +68,51 @@ def blend(pairs: int, genes: int, rng: Generator) -> np.ndarray:
     return rng.uniform(-BLEND_REACH, 1 + BLEND_REACH, (pairs, 2, genes))
 
 
-@kernel("{0}[:, :, ::1], intp[::1], float64[:, ::1], intp[::1], float64[:, ::1], float64[::1], float64[::1]")
-def cross(
+@kernel("{0}[:, :, ::1], boolean[::1], boolean[::1], intp[::1], float64[:, ::1], float64[::1], float64[::1]")
+def breed(
     mixes: np.ndarray,
-    pairs: np.ndarray,
-    genomes: np.ndarray,
+    crossed: np.ndarray,
+    mutated: np.ndarray,
     sources: np.ndarray,
-    children: np.ndarray,
+    pool: np.ndarray,
     lower: np.ndarray,
     upper: np.ndarray,
-) -> None:
-    """Crosses `children` 2p and 2p + 1, which copy `genomes[sources]`, for each p of `pairs`, by a mix each.
+) -> int:
+    """Makes child c from `pool[sources[c]]`, and from its mate if its pair is `crossed`, by the next of `mixes`.
 
-    Their `sources` then name the parent that each equals, or are -1.
+    The pool holds the parents, then a spare row for each child. A child that is new, or is to be `mutated`, takes the
+    next spare row. `sources` then gives each child's row, or that of the parent it equals. Returns the rows in use.
     """
-    for k in range(len(pairs)):
-        parents = sources[2 * pairs[k]], sources[2 * pairs[k] + 1]
-        for side in range(2):
-            own, other = genomes[parents[side]], genomes[parents[1 - side]]
-            child, mix = children[2 * pairs[k] + side], mixes[k, min(side, mixes.shape[1] - 1)]
+    used, mix_index = len(pool) - len(mutated), 0
+    for pair in range(len(crossed)):
+        parents = sources[2 * pair], sources[2 * pair + 1]
+        for c in range(2 * pair, min(2 * pair + 2, len(mutated))):
+            own, other, child = pool[parents[c % 2]], pool[parents[1 - c % 2]], pool[used]
             unlike_own = unlike_other = 0
-            for i in range(len(child)):
-                blended = min(max(own[i] + mix[i] * (other[i] - own[i]), lower[i]), upper[i])
-                gene = own[i] if mix[i] == 0 else other[i] if mix[i] == 1 else blended
-                child[i] = gene
-                unlike_own += gene != own[i]
-                unlike_other += gene != other[i]
-            if unlike_own:
-                sources[2 * pairs[k] + side] = -1 if unlike_other else parents[1 - side]
+            if crossed[pair]:
+                mix = mixes[mix_index, c % mixes.shape[1]]
+                for i in range(len(child)):
+                    blended = min(max(own[i] + mix[i] * (other[i] - own[i]), lower[i]), upper[i])
+                    gene = own[i] if mix[i] == 0 else other[i] if mix[i] == 1 else blended
+                    child[i] = gene
+                    unlike_own += gene != own[i]
+                    unlike_other += gene != other[i]
+            elif mutated[c]:
+                for i in range(len(child)):
+                    child[i] = own[i]
+            if mutated[c] or (unlike_own and unlike_other):
+                sources[c], used = used, used + 1
+            elif unlike_own:
+                sources[c] = parents[1 - c % 2]
+        mix_index += crossed[pair]
+    return used
+
+
+@kernel("{0}[:, ::1], intp[::1], intp[:, ::1], float64[:, ::1]")
+def put_genes(pool: np.ndarray, rows: np.ndarray, genes: np.ndarray, values: np.ndarray) -> None:
+    for k in range(len(rows)):
+        for i in range(genes.shape[1]):
+            pool[rows[k], genes[k, i]] = values[k, i]
 
 
 def redraws(count: int, lower: np.ndarray, upper: np.ndarray, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ class Predrawn:
         self._used = self._size = 0
 
     def take(self, count: int) -> list[np.ndarray]:
-        if self._used + count > self._size:
+        if self._used + count > self._size or not self._arrays:
             self._used, self._size = 0, max(count, self._bulk)
             self._arrays = self._draw(self._size)
         self._used += count

@@ -25,14 +25,14 @@ class Island:
 
     def tell(self, genomes: np.ndarray, losses: np.ndarray) -> None:
         if len(losses):
-            if not math.isfinite(sum(losses.tolist())):
-                losses = np.where(np.isfinite(losses), losses, np.inf)
+            losses = np.where(np.isfinite(losses), losses, np.inf)
             winner = losses.argmin()
             if losses[winner] < self.best_loss or not len(self.best):
                 self.best, self.best_loss = genomes[winner].copy(), float(losses[winner])
         current = self.search.tell(losses.copy())
-        current = losses if current is None else np.asarray(current)
-        if finite := [loss for loss in current.tolist() if loss < math.inf]:
+        current = (losses if current is None else np.asarray(current)).tolist()
+        finite = current if math.isfinite(sum(current)) else [loss for loss in current if loss < math.inf]
+        if finite:
             self.mean_loss = sum(finite) / len(finite)
 
 

@@ -10,7 +10,7 @@ from gaelm_ray.methods.workspace import Training
 from gaelm_ray.training.ridge import BLOCK_ROWS, Hidden, Solver, is_wide, summarise
 from gaelm_ray.training.sample import Sample
 
-STRETCH_WORK = 1.2e10  # rows × nodes² of a task: about a tenth of a second
+STRETCH_WORK = 2.4e10  # rows × nodes² of a task: about a quarter of a second
 FEWEST_ROWS = 8 * BLOCK_ROWS  # in a task, or its summary would cost more to send than to make
 MOST_BYTES = 200_000_000  # of one layer's summaries
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaelm_ray.compiling import kernel
 from gaelm_ray.model.layer import respond
 from gaelm_ray.training.ridge import Hidden, Solver, is_wide, ridge_for
 from gaelm_ray.training.sample import Sample
@@ -16,7 +17,7 @@ from gaelm_ray.training.scratch import SCRATCH_BYTES, Scratch
 from gaelm_ray.training.solvers import Cholesky, PseudoInverse
 
 BATCH_BYTES = 450_000  # small hidden layers go together, in batches that stay in a core's own cache
-SINGLE_REACH = 1e4  # an input or a layer that is larger than this is left to float64
+SINGLE_REACH = 1e4  # an input or a weight that is larger than this is left to float64
 SINGLE_ERROR = 3e-3  # what float32 may move the outputs by, as a share of the residuals
 
 _values = Scratch()
@@ -68,7 +69,7 @@ class Evaluator:
 
     def _outputs(self, layers: np.ndarray, way: Way) -> tuple[np.ndarray, np.ndarray]:
         """The outputs, and for which layers they can be trusted."""
-        layers, inputs = layers.astype(way.inputs.dtype, copy=False), way.inputs
+        layers, inputs = layers.astype(way.inputs.dtype, order="C"), way.inputs
         count, nodes = len(layers), self.nodes
         cells = count * nodes
         small = cells * inputs[0].nbytes <= SCRATCH_BYTES
@@ -79,11 +80,22 @@ class Evaluator:
             return respond(self.activation, layers, inputs[:, rows], out)
 
         outputs = ridge_for(Hidden(values, nodes, inputs.dtype), self.sample, way.solver).outputs(self.alpha)
-        sound = np.isfinite(outputs.reshape(count, -1).sum(axis=1))
-        if inputs.dtype == np.float32:
-            genes = layers.reshape(count, -1)
-            sound &= np.vecdot(genes, genes) < SINGLE_REACH**2
+        sound, reach = np.empty(count, bool), SINGLE_REACH if inputs.dtype == np.float32 else np.inf
+        _mark_sound(
+            layers.reshape(count, -1), outputs.astype(inputs.dtype, copy=False).reshape(count, -1), reach, sound
+        )
         return outputs, sound
+
+
+@kernel("{0}[:, ::1], {0}[:, ::1], float64, boolean[::1]")
+def _mark_sound(genes: np.ndarray, outputs: np.ndarray, reach: float, sound: np.ndarray) -> None:
+    for g in range(len(sound)):
+        faults = 0
+        for i in range(genes.shape[1]):
+            faults += not abs(genes[g, i]) < reach
+        for i in range(outputs.shape[1]):
+            faults += not abs(outputs[g, i]) < np.inf
+        sound[g] = faults == 0
 
 
 def solvers_for(nodes: int, alpha: float) -> list[Solver]:

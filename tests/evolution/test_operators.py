@@ -12,10 +12,11 @@ def rng():
 
 def crossed(name, rng):
     """Pairs × 2 × genes, from a parent of zeros and a parent of ones."""
-    genomes, sources = np.array([[0.0] * 50, [1.0] * 50]), np.arange(400) % 2
-    mixes, children = operators.CROSSOVERS[name](200, 50, rng), genomes[sources]
-    operators.cross(mixes, np.arange(200), genomes, sources, children, np.full(50, -1.0), np.full(50, 1.1))
-    return children.reshape(200, 2, 50)
+    pool, sources = np.zeros((402, 50)), np.arange(400) % 2
+    pool[1] = 1
+    mixes, bounds = operators.CROSSOVERS[name](200, 50, rng), (np.full(50, -1.0), np.full(50, 1.1))
+    operators.breed(mixes, np.ones(200, bool), np.zeros(400, bool), sources, pool, *bounds)
+    return pool[sources].reshape(200, 2, 50)
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,8 @@ class Kind(Hashable, Protocol):
 
     def judge(self, rows: SearchRows) -> Judge: ...
 
-    def on_more_rows(self, shape: Shape) -> "Kind | None":
-        """For a second search, where this kind leads the ensemble and has more to learn from the table."""
+    def closer(self, shape: Shape) -> "Kind | None":
+        """With a costlier judge, for a second search where it leads the ensemble. None if the table is too small."""
 
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         """`nodes` new random nodes under `genome`. A wider member begins with the nodes of a narrower one."""

@@ -14,7 +14,7 @@ from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.ensemble.screening import FEWEST_SCREENED, screen
 from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES
 from gaelm_ray.methods.ensemble.stacking import mix, stack
-from gaelm_ray.methods.ensemble.widening import LEADING_SHARE, at_widths, widen
+from gaelm_ray.methods.ensemble.widening import at_widths, widen
 from gaelm_ray.methods.tasks import Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
@@ -46,7 +46,7 @@ def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
         pilots = yield from at_widths(settings, winners, widths, rows)
         shares = yield from call(stack, settings, rows, [pilot.left_out for pilot in pilots])
         leader = int(shares.argmax())
-        if shares[leader] > LEADING_SHARE and (closer := kinds[leader].on_more_rows(shape)):
+        if closer := kinds[leader].closer(shape):
             refined = yield from refine(request, winners[leader]._replace(kind=closer), parts.steering)
             [pilot] = yield from at_widths(settings, refined.winners, [pilots[leader].draft.nodes], rows)
             pilots[leader], evaluations = pilot, evaluations + refined.evaluations

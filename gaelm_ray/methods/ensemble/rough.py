@@ -43,7 +43,7 @@ class Rough:
     def judge(self, rows: SearchRows) -> "KernelJudge":
         return KernelJudge(rows, self.genes())
 
-    def on_more_rows(self, shape: Shape) -> "Rough | None":
+    def closer(self, shape: Shape) -> "Rough | None":
         """Fine detail shows only where rows lie close together."""
         rows = min(shape.rows // 3, MOST_ROWS)
         return replace(self, rows=rows) if rows > 1.5 * self.rows else None

@@ -15,6 +15,7 @@ from gaelm_ray.training.ridge import Hidden, Primal
 from gaelm_ray.training.solvers import spread
 
 SEARCH_NODES = 128
+CLOSER_ROWS = 3000  # the fewest of a second search
 NODES = (1600, 2500)  # 20 √rows, between these
 NODES_A_ROW = 12  # at the most, for the smallest tables
 WEIGHT_CELLS = 5_000_000  # in a member's W
@@ -41,8 +42,11 @@ class Smooth:
     def judge(self, rows: SearchRows) -> "NarrowJudge":
         return NarrowJudge(rows, self)
 
-    def on_more_rows(self, shape: Shape) -> None:
-        return None
+    def closer(self, shape: Shape) -> "Smooth | None":
+        """On a large table, a narrow judge is held back by its width more than by the noise."""
+        if shape.rows < CLOSER_ROWS:
+            return None
+        return replace(self, rows=max(self.rows, CLOSER_ROWS), nodes=3 * self.nodes)
 
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         return [smooth_layer(views, self.genes(), genome, self.activation, nodes, (self.seed, 1))]

@@ -39,15 +39,15 @@ def widen(settings: MethodSettings, pilots: list[Member], shape: Shape) -> Steps
         widths = plan.affordable(shape.rows, [widest[k] for k in best])
         return (yield from at_widths(settings, winners, widths, shape.rows))
 
-    members, narrow = pilots.copy(), [pilot.draft.nodes for pilot in pilots]
-    halves = yield from fit_members(settings, [_resized(pilot, pilot.draft.nodes // 2, 1) for pilot in members])
-    shares, gains = yield from call(weigh, settings, *([m.left_out for m in each] for each in (members, halves)))
+    members = pilots.copy()
+    halves = yield from fit_members(settings, [_resized(pilot, pilot.draft.nodes // 2, 1) for pilot in pilots])
+    shares, gains = yield from call(weigh, settings, *([m.left_out for m in each] for each in (pilots, halves)))
     drafts = {}
-    for k, pilot in enumerate(members):
-        nodes, gain = narrow[k], gains[k] / 2
+    for k, pilot in enumerate(pilots):
+        nodes, gain = pilot.draft.nodes, gains[k] / 2
         while nodes < widest[k] and gain > WORTH_DOUBLING * max(1, shape.rows * nodes**2 / CHEAP_WORK):
             nodes, gain = min(2 * nodes, widest[k]), gain / 2
-        if nodes > narrow[k]:
+        if nodes > pilot.draft.nodes:
             # A second ridge is tried where it costs little beside the pass over the rows, and counts for much.
             drafts[k] = _resized(pilot, nodes, 2 if shape.rows > SCORED_ROWS and shares[k] > LEADING_SHARE else 1)
     for k, member in zip(drafts, (yield from fit_members(settings, list(drafts.values()))), strict=True):
