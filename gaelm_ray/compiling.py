@@ -31,7 +31,7 @@ def helper(function: F) -> F:
 
 
 def kernel(arguments: str, rounding: frozenset[str] = EXACT) -> Callable[[F], F]:
-    """`arguments` lists Numba's types, where `{0}` stands for the dtype of the first argument."""
+    """`arguments` lists Numba's types, where `{0}` is the dtype of the first one. Arrays must be writable."""
 
     def decorate(function: F) -> Any:
         @cache

@@ -39,8 +39,8 @@ class Genetic:
         mutate: Mutation | None = None,
         initial: np.ndarray | None = None,
     ) -> None:
-        self.lower, self.upper, self.rng, self.mutate = lower, upper, rng, mutate
-        self.breeding = breeding
+        self.lower, self.upper = np.array(lower, float), np.array(upper, float)  # kernels take no read-only arrays
+        self.rng, self.breeding, self.mutate = rng, breeding, mutate
         self.genomes = draw(lower, upper, population, rng) if initial is None else initial
         self.losses = np.empty(0)
         self._size, genes = self.genomes.shape
@@ -58,7 +58,7 @@ class Genetic:
         sources = SELECTIONS[breeding.selection](self.losses, 2 * pairs, self.rng)
         chances = self.rng.random(pairs + count)
         crossed, mutated = chances[:pairs] < breeding.crossover_rate, chances[pairs:] < breeding.mutation_rate
-        [mixes] = self._mixes.take(np.count_nonzero(crossed))
+        [mixes] = self._mixes.take(int(np.count_nonzero(crossed)))
         used = breed(mixes, crossed, mutated, sources, pool, self.lower, self.upper)
         self._candidates[self._size :] = children = sources[:count]
         mutants = children[mutated]

@@ -67,7 +67,8 @@ class Primal:
     def __init__(
         self, hidden: Hidden, sample: Sample, solver: Solver, summaries: dict[int, np.ndarray] | None = None
     ) -> None:
-        self.hidden, self.sample, self.solver, self._summaries = hidden, sample, solver, dict(summaries or {})
+        self.hidden, self.sample, self.solver = hidden, sample, solver
+        self._summaries = {s: np.require(each, requirements="W") for s, each in summaries.items()} if summaries else {}
         self._step = block_rows(hidden.nodes, hidden.dtype)
         self._kept: dict[int, np.ndarray] = {}
         self._keep = len(sample.scored) * hidden.nodes * hidden.dtype.itemsize <= KEEP_BYTES

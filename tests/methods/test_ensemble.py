@@ -187,3 +187,26 @@ def test_a_setting_that_is_given_is_used(given):
     model = regressor(X, y, generations=4, **given)
     assert model.score(X, y) > 0.9
     assert not np.array_equal(model.predict(X), regressor(X, y, generations=4).predict(X))
+
+
+def test_members_are_only_as_wide_as_they_earn():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (1000, 4))
+    plain = regressor(X, X[:, 0] + rng.normal(size=1000), generations=6)
+    intricate = regressor(X, np.sin(3 * X).prod(axis=1) + (X[:, 0] > 0), generations=6)
+    assert plain.hidden_ <= 3000 < 4000 <= intricate.hidden_
+
+
+def test_a_large_table_gets_a_second_search_that_the_callback_does_not_hear():
+    heard = []
+    model = regressor(*smooth_table(3000), generations=3, callback=heard.append)
+    assert len(heard) == len(model.history_) == 4 and model.n_evaluations_ > heard[-1].evaluations
+    assert model.score(*smooth_table(seed=1)) > 0.985
+
+
+def test_a_wide_tables_file_spends_about_a_byte_on_a_weight(tmp_path):
+    X, y = smooth_table(60, 2000)
+    model = regressor(X, y, generations=2)
+    save_model(model, tmp_path / "model.npz")
+    assert (tmp_path / "model.npz").stat().st_size < 2000 * (model.hidden_ + 1500)
+    np.testing.assert_array_equal(load_model(tmp_path / "model.npz").predict(X), model.predict(X))

@@ -126,9 +126,18 @@ def test_both_views_keep_an_inputs_order_and_tame_its_tail():
 
 def test_width_grows_with_the_rows_until_the_budget_holds_it():
     widths = [
-        Smooth(Layout(20), rows, 0, "tanh", 160).widest(Shape(rows, 20, 1), True)
-        for rows in (8, 50, 1000, 10_000, 30_000)
+        Smooth(Layout(20), rows, 0, "tanh", 160).widest(Shape(rows, 20, 1)) for rows in (8, 50, 1000, 10_000, 30_000)
     ]
     assert widths == sorted(set(widths))
     assert plan.affordable(1000, widths) == widths
     assert 10**6 * sum(nodes**2 for nodes in plan.affordable(10**6, [2000, 2000])) <= plan.FINAL_WORK
+
+
+@pytest.mark.parametrize("rough", [False, True])
+def test_a_wider_member_begins_with_the_nodes_of_its_pilot(rough):
+    training = table()
+    kind, _, genome = island(training, "sine", rough)
+    narrow, wide = (kind.layers(fit_views(training, None), genome, nodes) for nodes in (40, 160))
+    for few, many in zip(narrow, wide, strict=True):
+        np.testing.assert_allclose(many.weights[: len(few.weights)], few.weights, rtol=1e-5)
+        np.testing.assert_allclose(many.biases[: len(few.biases)], few.biases, rtol=1e-5)

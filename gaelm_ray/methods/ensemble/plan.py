@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaelm_ray.methods.ensemble.genes import Layout
+from gaelm_ray.methods.ensemble.islands import REFINING
 from gaelm_ray.methods.ensemble.kinds import Kind
 from gaelm_ray.methods.ensemble.rough import Rough
 from gaelm_ray.methods.ensemble.sample import SCORED_ROWS
@@ -70,14 +71,18 @@ def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     kinds = kinds_for(Parts(), settings, hidden, shape, True, np.random.default_rng(0))
     evaluations = settings.population + settings.generations * ((settings.offspring or settings.population) + 1)
     search = evaluations * sum(kind.judging_seconds(shape) for kind in kinds)
+    closer = [] if hidden else [each for kind in kinds if (each := kind.closer(shape))]
+    search += evaluations / REFINING * max((kind.judging_seconds(shape) for kind in closer), default=0) / 2
     widths = [hidden or kind.widest(shape) for kind in kinds]
     widths = widths if hidden else affordable(rows, widths)
     products = sum(rows * nodes * (min(rows, nodes) + 2 * (features + outputs) + 100) for nodes in widths)
-    solves = sum(2 * min(rows, nodes) ** 2 * min(rows, SCORED_ROWS) for nodes in widths)
+    solves = sum(min(rows, nodes) ** 2 * min(rows, SCORED_ROWS) for nodes in widths)
     memory = 24 * rows * (features + outputs + 4) + 16 * sum(widths) * features
+    memory += sum(48 * kind.rows**2 for kind in kinds + closer if isinstance(kind, Rough))
     memory += max(_member_bytes(shape, nodes) for nodes in widths)
     memory += sum(8 * nodes**2 * count for nodes in widths if (count := count_stretches(rows, nodes)) > 1)
-    return Cost(0.02 + search + (products + solves) / 1e11, memory, 2 * settings.generations + 2)
+    earned = 1 if hidden or rows > 4 * PILOT_ROWS else 0.6  # of the widest members' work
+    return Cost(0.02 + search + earned * (products + solves) / 1e11, memory, 2 * settings.generations + 2)
 
 
 def _member_bytes(shape: Shape, nodes: int) -> int:

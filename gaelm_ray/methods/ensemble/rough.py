@@ -3,8 +3,9 @@
 Most of the second layer's sines follow one input, and some are far faster than the rest.
 """
 
+from collections import deque
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from gaelm_ray.training.inverse import Inverse
 
 WIDEST = 4000
 MOST_ROWS = 2000  # of a second search
+KEPT_ROWS = 1000  # a solve on more is too large to keep
 ROUGH_NODES = 0.75  # of a member
 ROUGH_NOISE = 0.007  # a finite rough layer blurs its limit, which wants more ridge
 LONGEST_TAIL = 1e3  # of a rough weight; float32 would lose the phase of a faster sine
@@ -74,6 +76,14 @@ def rough_scales(genes: Genes, genome: np.ndarray) -> np.ndarray:
     return np.exp(genome[genes.at["rough_scales"]]) * (genes.factor(genome, "rough_steepness") / genes.features)
 
 
+class Solved(NamedTuple):
+    """The arrays have a line for the smooth layer, and one for the rough."""
+
+    points: np.ndarray  # features × rows, as the layer sees them
+    pairs: np.ndarray  # its kernel, on the pairs of rows i ≤ j
+    inverse: Inverse
+
+
 class KernelJudge(Judge):
     """Judges a genome by both layers in the limit of endless width.
 
@@ -83,16 +93,18 @@ class KernelJudge(Judge):
 
     def __init__(self, rows: SearchRows, genes: Genes) -> None:
         super().__init__(rows, genes)
-        self._solved = lru_cache(2)(self._solve)  # a slope is taken at one of the last genomes that were judged
+        # A slope is taken at one of the last genomes that were judged, so their solves are kept.
+        self._recent: deque[tuple[bytes, Solved]] = deque(maxlen=2 if len(self.sample) <= KEPT_ROWS else 0)
 
     def left_out(self, genome: np.ndarray) -> np.ndarray:
-        inverse = self._solved(genome.tobytes())[-1]
-        return self.sample.wanted - inverse.left_out_residuals()[:, self.sample.scored]
+        solved = self._solve(genome)
+        self._recent.append((genome.tobytes(), solved))
+        return self.sample.wanted - solved.inverse.left_out_residuals()[:, self.sample.scored]
 
     def evidence_slope(self, genome: np.ndarray) -> np.ndarray:
         sample, at = self.sample, self.genes.at
         alpha, share = (self.genes.factor(genome, name) for name in ("alpha", "rough_share"))
-        points, pairs, inverse = self._solved(genome.tobytes())
+        points, pairs, inverse = dict(self._recent).get(genome.tobytes()) or self._solve(genome)
         pressure = (len(sample) - 1) / np.vdot(inverse.coefficients, sample.targets * sample.roots)
         by_kernel = inverse.less_squares(pressure)  # twice the slope by K
         pull, by_scales = np.zeros_like(points[0]), np.zeros(self.genes.features)
@@ -104,9 +116,8 @@ class KernelJudge(Judge):
         result[at["rough_steepness"]] = result[at["rough_scales"]].sum()
         return result
 
-    def _solve(self, genes_as_bytes: bytes) -> tuple[np.ndarray, np.ndarray, Inverse]:
-        """For the smooth and the rough layer: the rows as it sees them, and its kernel on the pairs i ≤ j."""
-        genome, genes, sample, count = np.frombuffer(genes_as_bytes), self.genes, self.sample, len(self.sample)
+    def _solve(self, genome: np.ndarray) -> Solved:
+        genes, sample, count = self.genes, self.sample, len(self.sample)
         alpha, share = genes.factor(genome, "alpha"), genes.factor(genome, "rough_share")
         points = np.empty((2, genes.features, count), precision(alpha))
         points[0] = genes.rotate(genome, self.inputs(genome)[:-1].T * genes.scales(genome), transposed=True).T
@@ -115,7 +126,7 @@ class KernelJudge(Judge):
         _add_distances(points, pairs)
         matrix = np.empty((count, count), points.dtype)
         _fill_upper(matrix, apply(decay, pairs), sample.roots.astype(points.dtype), share)
-        return points, pairs, Inverse(matrix, sample.targets, sample.roots, alpha * (1 + share), free=True)
+        return Solved(points, pairs, Inverse(matrix, sample.targets, sample.roots, alpha * (1 + share), free=True))
 
 
 @kernel("{0}[:, :, ::1], {0}[:, ::1]", IN_LANES)
