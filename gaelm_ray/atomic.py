@@ -63,6 +63,17 @@ def stamp_of(path: Path) -> str:
         return stamp(iter(partial(file.read, 1 << 18), b""))
 
 
+def write_stamped(path: Path, blocks: Iterable[bytes]) -> str:
+    """Returns the file's stamp."""
+
+    def written(block: bytes) -> bytes:
+        file.write(block)
+        return block
+
+    with path.open("wb") as file:
+        return stamp(map(written, blocks))
+
+
 def is_among(path: Path, others: Iterable[Path]) -> bool:
     """Whether it is one of these files, under whatever name."""
     return path.exists() and any(other.exists() and path.samefile(other) for other in others)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gaelm_ray.atomic import is_among, replacing, stamp_of, writing_to
+from gaelm_ray.atomic import is_among, replacing, stamp_of, write_stamped, writing_to
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.writing import check_suffix, is_plain_workbook, table_file
 
@@ -48,9 +48,8 @@ def check_replaceable(out: Path, inputs: Sequence[str], targets: Sequence[str]) 
 
 def write_predictions(frame: pd.DataFrame, out: Path) -> None:
     with replacing(out) as scratch:
-        with scratch.open("wb") as file:
-            file.writelines(table_file(frame, out.name))
-        stamps = [*_stamps(out)[-3:], stamp_of(scratch)]  # an earlier file stays if it is held open
+        new = write_stamped(scratch, table_file(frame, out.name))
+        stamps = [*_stamps(out)[-3:], new]  # an earlier file stays if it is held open
         with suppress(OSError, RuntimeError), replacing(_stamps_path(out)) as kept:
             kept.write_text(" ".join(stamps), encoding="utf-8")
 

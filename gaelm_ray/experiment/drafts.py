@@ -11,6 +11,7 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryFile
+from time import monotonic
 from typing import IO
 
 from gaelm_ray.atomic import writing_to
@@ -18,7 +19,8 @@ from gaelm_ray.execution.orders import Key
 from gaelm_ray.experiment.series import Series
 from gaelm_ray.tables.writing import csv_rows
 
-PART_SPLITS = 500  # so that the workers never wait long for the driver
+TURN_SECONDS = 0.05  # workers that finish meanwhile must wait for the driver
+PART_SPLITS = 500
 PART_ROWS = 200_000
 LEAST_RUNS = 1000  # with fewer, the export is soon done anyway
 
@@ -58,18 +60,11 @@ class Drafts(ExitStack):
                 self._ready += self._waiting.pop(key, [])
 
     def advance(self) -> None:
-        """Draft one part. If the disk is full, the export will say so."""
-        if not self._ready:
-            return
-        part = self._ready.popleft()
-        with suppress(OSError):
-            for table in self._tables:
-                places = []
-                for block in _rows(table, part):
-                    places.append((self._scratch.tell(), len(block)))
-                    if self._scratch.write(block) != len(block):
-                        return
-                self._places[table, part.data, part.method, part.first_repeat] = places
+        """Draft what is ready, for a moment. If the disk is full, the export will say so."""
+        started = monotonic()
+        while self._ready and monotonic() - started < TURN_SECONDS:
+            with suppress(OSError):
+                self._draft(self._ready.popleft())
 
     def rows(self, table: str, series: Series) -> Iterator[bytes]:
         if not self._places:
@@ -82,6 +77,15 @@ class Drafts(ExitStack):
             for start, length in places or ():
                 self._scratch.seek(start)
                 yield self._scratch.read(length)
+
+    def _draft(self, part: Series) -> None:
+        for table in self._tables:
+            places = []
+            for block in _rows(table, part):
+                places.append((self._scratch.tell(), len(block)))
+                if self._scratch.write(block) != len(block):
+                    return
+            self._places[table, part.data, part.method, part.first_repeat] = places
 
     def _parts_of(self, keys: Iterable[Key]) -> Iterator[Key]:
         steps = self._steps

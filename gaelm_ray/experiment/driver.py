@@ -1,5 +1,8 @@
 """A job from start to end: read, plan, run, store, export."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +123,8 @@ def _export(plan: Plan, files: list[str], painters: Painters, drafts: Drafts, te
 
 
 def _work(plan: Plan, files: list[str], drafts: Drafts, terminal: Terminal) -> None:
-    job, orders = plan.job, plan.runs()
+    with _collector_paused():
+        job, orders = plan.job, plan.runs()
     total = count_runs(job, plan.tables)
     under_way = sum(order.progress is not None for order in orders)
     if plan.found or under_way:
@@ -144,3 +148,15 @@ def _work(plan: Plan, files: list[str], drafts: Drafts, terminal: Terminal) -> N
 
         carry_out(orders, "fits")
         carry_out(plan.refits(lambda data, label: swept.series_of(data, label).chosen_size), "refits")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """While many lasting objects are made, Python would spend most of its time searching them for garbage."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

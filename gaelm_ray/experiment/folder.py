@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from gaelm_ray.atomic import is_among, replacing, stamp, stamp_of, writing_to
+from gaelm_ray.atomic import is_among, replacing, stamp, stamp_of, write_stamped, writing_to
 from gaelm_ray.errors import InputError, StorageError
 from gaelm_ray.experiment.job import table_paths
 from gaelm_ray.experiment.store import Store
@@ -60,9 +60,7 @@ class Folder:
 
     def write(self, name: str, blocks: Iterable[bytes]) -> None:
         with replacing(self.path / name) as scratch:
-            with scratch.open("wb") as file:
-                file.writelines(blocks)
-            self.save_stamps({name: self._stamps_with(name, stamp_of(scratch))})
+            self.save_stamps({name: self._stamps_with(name, write_stamped(scratch, blocks))})
 
     def write_all(self, files: Mapping[str, bytes]) -> None:
         """Many small files. One that cannot be written does not keep the others from being written."""
