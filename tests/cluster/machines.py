@@ -13,7 +13,7 @@ from execution.processes import namespace, output_of
 
 ADDRESSES = {"laptop": "192.0.2.2", "head": "192.0.2.10", "worker": "192.0.2.11"}
 HOME = "/mnt/home"  # on every machine, and each sees only its own
-DECIDE_DIGITS = ("OPENBLAS_", "MKL_", "NPY_")
+DECIDE_DIGITS = ("OPENBLAS_", "MKL_", "NPY_", "NUMBA_")
 SSHD = "/usr/sbin/sshd"
 
 
@@ -38,6 +38,12 @@ class Site(ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder = folder
+        variables = {name: value for name, value in os.environ.items() if name.startswith(DECIDE_DIGITS)} | {
+            "PIP_NO_INDEX": "1",
+            "RAY_OVERRIDE_RESOURCES": '{"CPU": 1}',
+            "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": "200000000",
+        }
+        self.exports = shlex.join(["export", *map("=".join, variables.items())])
 
     def build(self):
         if not (Path(SSHD).exists() and shutil.which("rsync") and shutil.which("ssh")):
@@ -58,7 +64,8 @@ class Site(ExitStack):
         inside, home = self.enter_context(namespace("--net", "--pid", "--uts")), self.folder / name
         home.mkdir()
         switch.sh(f"ip link add to-{name} up master bridge0 type veth peer name eth0 netns {inside.pid}")
-        (home / ".hosts").write_text(f"127.0.0.1 localhost\n{ADDRESSES[name]} {name}\n", encoding="utf-8")
+        hosts = "".join(f"{address} {host}\n" for host, address in ADDRESSES.items())
+        (home / ".hosts").write_text(f"127.0.0.1 localhost\n{hosts}", encoding="utf-8")
         (home / ".passwd").write_text(
             f"root:x:0:0::{HOME}:/bin/bash\nsshd:x:100:65534::/run/sshd:/usr/sbin/nologin\n", encoding="utf-8"
         )
@@ -79,13 +86,7 @@ class Site(ExitStack):
         ray = borrowing_environment(machine.home / "gaelm-env") / "ray"
         ray.write_text(f"#!{HOME}/gaelm-env/bin/python\nfrom ray.scripts.scripts import main\nmain()", encoding="utf-8")
         ray.chmod(0o755)
-        variables = {name: value for name, value in os.environ.items() if name.startswith(DECIDE_DIGITS)} | {
-            "PIP_NO_INDEX": "1",
-            "RAY_OVERRIDE_RESOURCES": '{"CPU": 1}',
-            "RAY_DEFAULT_OBJECT_STORE_MAX_MEMORY_BYTES": "200000000",
-        }
-        exports = shlex.join(["export", *map("=".join, variables.items())])
-        (machine.home / ".bashrc").write_text(exports + "\n", encoding="utf-8")
+        (machine.home / ".bashrc").write_text(self.exports + "\n", encoding="utf-8")
         shutil.copy(self.laptop.home / ".ssh" / "gaelm_cluster.pub", machine.home / ".keys")
         options = f"-o AuthorizedKeysFile={HOME}/.keys -o StrictModes=no -o PasswordAuthentication=no"
         machine.sh(f"ssh-keygen -q -t ed25519 -N '' -f .host; {SSHD} -f /dev/null -h {HOME}/.host {options}")

@@ -1,40 +1,22 @@
 """The steps of docs/clusters.md, with the files in jobs/, on machines that are namespaces."""
 
 import os
+import shlex
 import shutil
 import subprocess
 from contextlib import contextmanager
 
 import pytest
 from cluster.machines import ADDRESSES, HOME, Site
+from cluster.study import write_study
 from execution.installs import ROOT, build_wheel, copy_sources
 from execution.processes import kill_family, wait_for
-from samples import assert_same_results, write_table
+from samples import assert_same_results
 
 import gaelm_ray
 
 CLUSTER = "jobs/cluster_ssh.yaml"
 SUBMIT = f"ray submit {CLUSTER} jobs/submit.py --"
-JOB = """
-data = "table.csv"
-method = "de"
-loss = "paced:loss"
-repeats = 4
-hidden = 5
-population = 7
-generations = 100
-save = ["predictions", "history"]
-"""
-PACED = """
-import time
-from pathlib import Path
-
-def loss(actual, predicted):
-    if (Path.home() / "crawl").exists():
-        (Path.home() / "working").touch()
-        time.sleep(0.1)
-    return abs(actual - predicted).mean()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -45,11 +27,8 @@ def site(tmp_path_factory):
         shutil.copytree(ROOT / "jobs", home / "jobs")
         text = (home / CLUSTER).read_text(encoding="utf-8").replace("YOUR_USER", "root").replace(", 192.0.2.12", "")
         (home / CLUSTER).write_text(text, encoding="utf-8")
-        (study := home / "study").mkdir()
-        write_table(study / "table.csv")
+        study = write_study(home / "study")
         shutil.copy(home / "jobs" / "submit.py", study)
-        for name, text in {"job.toml": JOB, "placed.toml": JOB + 'out = "placed"', "paced.py": PACED}.items():
-            (study / name).write_text(text, encoding="utf-8")
         site.expected = site.folder / "inline"
         gaelm_ray.run(study / "job.toml", backend="inline", out=site.expected)
         site.laptop.sh(f"ray up -y --no-config-cache {CLUSTER}; ray rsync-up {CLUSTER} study/ study/")
@@ -154,9 +133,26 @@ def test_gaelm_as_the_entrypoint_joins_the_cluster_and_keeps_a_job_files_out(sit
     assert set(fetched(site, "placed").machines.node) <= {ADDRESSES["head"], ADDRESSES["worker"]}
 
 
+@pytest.mark.ray
+def test_a_laptop_with_only_ssh_and_scp_lets_the_head_be_the_launcher(site):
+    options, head = "-i .ssh/gaelm_cluster -o StrictHostKeyChecking=no", ADDRESSES["head"]
+    there = f"""
+        export PATH=~/gaelm-env/bin:$PATH; cd checkout
+        ray up -y --no-config-cache {CLUSTER} && cd && python checkout/jobs/submit.py study/job.toml --out results/scp
+    """
+    site.head.sh("mkdir -p checkout .ssh")
+    site.laptop.sh(f"""
+        scp {options} -r jobs dist {head}:checkout; scp {options} .ssh/gaelm_cluster {head}:.ssh
+        scp {options} -r study {head}:
+        ssh {options} {head} {shlex.quote(there)}
+        scp {options} -r {head}:results/scp by-scp
+    """)
+    assert_same_results(site.laptop.home / "by-scp", site.expected)
+
+
 @pytest.mark.parametrize("name", ["cluster_ssh.yaml", "cluster_aws.yaml"])
 def test_the_cluster_files_fit_rays_schema(name):
-    import yaml
+    yaml = pytest.importorskip("yaml")
     from ray.autoscaler._private.util import prepare_config, validate_config
 
     validate_config(prepare_config(yaml.safe_load((ROOT / "jobs" / name).read_text(encoding="utf-8"))))

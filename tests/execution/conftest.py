@@ -1,3 +1,7 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 from execution.rigs import Cluster, SteeredJob
 
@@ -21,6 +25,13 @@ def job(tmp_path, undisturbed):
 def shared_cluster():
     with Cluster(cpus=2) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def short_folder():
+    """Ray's sockets go in it, and their paths are limited."""
+    with tempfile.TemporaryDirectory(dir=None if os.name == "nt" else "/tmp") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture(params=["runs", "shards"])

@@ -1,5 +1,7 @@
 """Real processes for tests: waiting on them, ending them by id, and giving them namespaces of their own."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -41,6 +43,21 @@ def kill_family(process):
             with suppress(psutil.NoSuchProcess):
                 member.kill()
     process.wait()
+
+
+def press_ctrl_c(process):
+    """At the terminal of a process that has one of its own."""
+    if os.name != "nt":
+        os.killpg(process.pid, signal.SIGINT)
+        return
+    script = f"""
+from ctypes import windll
+windll.kernel32.FreeConsole()
+assert windll.kernel32.AttachConsole({process.pid})
+windll.kernel32.SetConsoleCtrlHandler(None, True)
+assert windll.kernel32.GenerateConsoleCtrlEvent(0, 0)
+"""
+    output_of([sys.executable, "-c", script])
 
 
 def output_of(command, **options):

@@ -136,6 +136,7 @@ class SteeredJob(ExitStack):
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # on Windows, a console of its own
             )
         self.callback(kill_family, self.driver)
 

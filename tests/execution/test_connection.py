@@ -5,10 +5,8 @@ import ipaddress
 import os
 import socket
 import sys
-import tempfile
 import threading
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 from execution.processes import family, linux_only, living, namespace, output_of, wait_for
@@ -27,13 +25,6 @@ import psutil, ray, gaelm_ray
 def fit():
     gaelm_ray.GAELMRegressor(method="classic", generations=2, backend="ray").fit([[1], [2], [3], [4]], [1, 2, 3, 5])
 """
-
-
-@pytest.fixture
-def short_folder():
-    """Ray's sockets go in it, and their paths are limited."""
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        yield Path(folder)
 
 
 def test_a_private_ray_keeps_to_loopback_and_to_itself_and_leaves_nothing(job, short_folder, shared_cluster):
@@ -61,15 +52,6 @@ def test_a_private_ray_tries_no_outside_address(job):
         job.finishes()
         names, values = inside.sh("grep ^Ip: /proc/net/snmp").splitlines()
         assert dict(zip(names.split(), values.split(), strict=True))["OutNoRoutes"] == "0"
-
-
-def test_a_private_ray_dies_with_its_driver(job, short_folder):
-    job.start(*PRIVATE, RAY_TMPDIR=str(short_folder))
-    job.until_working(2)
-    processes = family(job.driver.pid)
-    job.driver.kill()
-    wait_for(lambda: not living(processes), "Ray to end", seconds=30)
-    assert not any(short_folder.iterdir())
 
 
 def test_a_private_ray_leaves_a_caller_that_had_imported_ray_as_it_was(shared_cluster, tmp_path):

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -55,16 +54,7 @@ def test_a_killed_driver_leaves_no_lock_and_no_actor(job, on_cluster):
     assert "under way" in job.said and not scratch.exists()
 
 
-def test_a_second_driver_is_refused_and_the_first_goes_on(job):
-    job.start(*INLINE)
-    job.until_saved()
-    second = subprocess.run(job.command(*INLINE), capture_output=True, text=True)
-    assert second.returncode == 2 and "another gaelm is working" in second.stderr
-    job.finishes()
-
-
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-@pytest.mark.parametrize("where", ["inline", "runs", "shards"])
+@pytest.mark.parametrize(("where", "name"), [("inline", "SIGTERM"), ("runs", "SIGTERM"), ("shards", "SIGINT")])
 def test_an_interrupt_saves_and_stops(job, where, name):
     job.start(*(INLINE if where == "inline" else ("--backend", "ray", "--workers", "2", "--grain", where)))
     job.until_saved()

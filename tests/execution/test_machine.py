@@ -9,7 +9,6 @@ from execution.processes import linux_only, namespace, output_of
 
 from gaelm_ray.execution.machine import cores
 
-
 FITS_IN_THREADS = """
 from concurrent.futures import ThreadPoolExecutor
 from gaelm_ray.execution.threads import libraries, one_thread
