@@ -7,7 +7,8 @@ mkdir -p "$cache"
 need_debian() {
   if ! dpkg --status "$@" >/dev/null 2>&1; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    # At run level 1, no package starts its service.
+    RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
   fi
 }
 
@@ -16,7 +17,7 @@ uv() {
     python3 -m venv "$cache/uv"
     "$cache/uv/bin/pip" -qq install uv
   fi
-  UV_NATIVE_TLS=1 UV_HTTP_TIMEOUT=180 "$cache/uv/bin/uv" "$@"
+  UV_HTTP_TIMEOUT=180 "$cache/uv/bin/uv" "$@"
 }
 
 # Ray asks outside addresses who it is, and stops processes by name. So whatever may start it gets a network with

@@ -26,6 +26,7 @@ SELECTIONS = {
     ),
     # Run on the oldest Ray and on the newest by .ci/rays.
     "releases": (
+        "execution/test_connection.py::test_a_joined_cluster",
         "execution/test_pool.py::test_a_killed_driver_asks",
         "execution/test_pool.py::test_a_node_with_other_code",
         "execution/test_connection.py::test_a_wrong_token",

@@ -71,6 +71,13 @@ print(heard, ray.is_initialized(), psutil.Process().children())
     assert output_of([sys.executable, "-Pc", CALLER + script], env=environment, cwd=tmp_path) == "['term'] False []\n"
 
 
+def test_a_joined_cluster_gives_the_in_process_results(job, shared_cluster, grain):
+    job.start("--address", shared_cluster.address, "--grain", grain)
+    job.until_working(2, "head")
+    job.finishes()
+    assert job.printed == job.undisturbed.printed
+
+
 def test_the_callers_ray_is_used_and_left_running_with_no_actors(shared_cluster):
     script = """
 ray.init(sys.argv[1], log_to_driver=False)
