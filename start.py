@@ -2,6 +2,7 @@
 
 python start.py run jobs/iris_wine.toml    any gaelm command
 python start.py test                       the tests, with any of pytest's options
+python start.py quick                      those that need no Ray and little time, on all cores
 python start.py setup                      only install, with the test and lint tools
 """
 
@@ -23,7 +24,9 @@ def install(extras: str) -> None:
         return
     print(f"Installing into {VENV}. This is done once, and takes about a minute.", file=sys.stderr)
     venv.create(VENV, with_pip=True)
-    if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT):
+    if subprocess.call(
+        [PYTHON, "-m", "pip", "install", "--quiet", "--prefer-binary", "--editable", f".{extras}"], cwd=ROOT
+    ):
         sys.exit("pip could not install the package: see its message above")
     for done in (stamp, VENV / "installed"):
         done.write_bytes(wanted)
@@ -34,6 +37,8 @@ def main(arguments: list[str]) -> int:
         sys.exit("gaelm_ray needs Python 3.11 or later")
     if not arguments:
         sys.exit(__doc__)
+    if arguments[0] == "quick":
+        arguments = ["test", "-q", "-m", "quick", "--numprocesses", "auto", "--dist", "worksteal", *arguments[1:]]
     install("[test,lint]" if arguments[0] in ("test", "setup") else "")
     if arguments[0] == "setup":
         return 0

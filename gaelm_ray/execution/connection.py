@@ -62,11 +62,17 @@ def ray_is_running() -> bool:
 
 
 def require_ray() -> None:
+    """Refuses what is known not to work, which Ray would take minutes to find."""
     if find_spec("ray") is None:
         system = f"Python {sys.version_info.major}.{sys.version_info.minor} on {platform.system()} {platform.machine()}"
         raise RayUnavailable(
             f"Ray is not installed, as is usual where it has no build for the machine ({system}): "
             "use backend = 'inline', or try `pip install ray`"
+        )
+    if sys.platform == "win32" and not _initialized() and b"?" in sys.prefix.encode("mbcs", "replace"):
+        raise RayUnavailable(
+            f"Ray cannot start from {sys.prefix} (this Windows' language lacks some of those letters): "
+            "use backend = 'inline', or install in another folder"
         )
 
 
