@@ -113,7 +113,8 @@ def measure(name, method, cap, part):
         else:
             error = np.sqrt(np.mean(misses**2))
             if method == "ensemble" and not part:
-                cover = np.mean(misses <= model.margins(0.9))
+                low, high = model.interval(test.inputs, 0.9)
+                cover = np.mean((low <= test.targets) & (test.targets <= high))
         scores.append((error, loss, cover, seconds))
     return Result(*np.mean(scores, axis=0)[:3], sum(score[3] for score in scores))
 

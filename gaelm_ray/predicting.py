@@ -12,7 +12,7 @@ import pandas as pd
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.model.files import read_model
 from gaelm_ray.model.model import Model
-from gaelm_ray.prediction_files import check_name, check_replaceable, write_predictions
+from gaelm_ray.prediction_files import OUTSIDE_COLUMN, check_name, check_replaceable, write_predictions
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.streams import printing
 from gaelm_ray.tables.cells import cells_of
@@ -33,13 +33,16 @@ def predict_file(
     if out is not None:
         check_name(out, table, model_path)
     model = read_model(model_path)
-    margins = None if interval is None else model.margins(interval)
+    if interval is not None:
+        model.check_level(interval)
     frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say)
     if out is not None and not overwrite:
         names = [column.name for column in model.columns]
         names = names if set(names) <= set(frame.columns) else list(frame.columns)
         check_replaceable(out, names, [column.name for column in model.target_columns])
-    added = dict(_predictions(model, inputs, margins))
+    added = dict(_predictions(model, inputs, interval))
+    if (outside := model.outside(inputs)) is not None:
+        added[OUTSIDE_COLUMN] = _marks(outside, np.array([column.name for column in model.columns], dtype=object))
     taken = {str(name).casefold() for name in frame.columns}
     suffixes = ("" if number == 1 else f"_{number}" for number in count(1))
     suffix = next(end for end in suffixes if taken.isdisjoint(f"{name}{end}".casefold() for name in added))
@@ -59,10 +62,11 @@ def _say(note: str) -> None:
     print(f"{note}.", file=sys.stderr)
 
 
-def _predictions(model: Model, inputs: np.ndarray, margins: np.ndarray | None) -> Iterator[tuple[str, Any]]:
+def _predictions(model: Model, inputs: np.ndarray, level: float | None) -> Iterator[tuple[str, Any]]:
     """The new columns. With several targets, their names carry the target's."""
     predicted = model.predict(inputs)
     shares = model.probabilities(inputs) if model.task == "classification" else []
+    ends = () if level is None else model.interval(inputs, level)
     for index, target in enumerate(model.target_columns):
         of = f"_{target.name}" if len(model.target_columns) > 1 else ""
         values = predicted[:, index]
@@ -72,9 +76,19 @@ def _predictions(model: Model, inputs: np.ndarray, margins: np.ndarray | None) -
                 yield f"probability{of}_{label}", shares[index][:, code]
         else:
             yield f"prediction{of}", values
-            if margins is not None:
-                yield f"prediction{of}_low", values - margins[index]
-                yield f"prediction{of}_high", values + margins[index]
+            for side, end in zip(("low", "high"), ends, strict=False):
+                yield f"prediction{of}_{side}", end[:, index]
+
+
+def _marks(outside: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """For each row, the names of its columns that lie outside the training range. Says how many rows have any."""
+    marks, rows = np.full(len(outside), "", dtype=object), outside.any(axis=1).nonzero()[0]
+    marks[rows] = ["; ".join(names[outside[row]]) for row in rows]
+    if len(rows):
+        columns = names[outside.any(axis=0)]
+        named = ", ".join(map(repr, columns[:5])) + (" and others" if len(columns) > 5 else "")
+        _say(f"Outside the training range, and so less sure: {counted(len(rows), 'row')}, in {named}")
+    return marks
 
 
 def _labels(target: Column) -> Any:

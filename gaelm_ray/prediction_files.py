@@ -18,6 +18,7 @@ from gaelm_ray.atomic import is_among, replacing, stamp_of, write_stamped, writi
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.writing import check_suffix, is_plain_workbook, table_file
 
+OUTSIDE_COLUMN = "outside_training_range"
 ADDED_COLUMN = re.compile(r"prediction(_.+)?|probability_.+", re.DOTALL)
 
 
@@ -67,13 +68,15 @@ def _stamps_path(out: Path) -> Path:
 
 
 def _looks_like_output(path: Path, inputs: Sequence[str], targets: Sequence[str]) -> bool:
-    """The model's inputs, and last a column of predictions with no gap."""
+    """The model's inputs, and a column of predictions with no gap, which only the marks may follow."""
     try:
         frame = _read_as_written(path)
     except Exception:  # the user's file may hold anything
         return False
     if frame is None or not set(inputs) <= set(frame.columns):
         return False
+    if str(frame.columns[-1]).startswith(OUTSIDE_COLUMN):
+        frame = frame.iloc[:, :-1]
     last = str(frame.columns[-1])
     return bool(ADDED_COLUMN.fullmatch(last)) and last not in (*inputs, *targets) and frame.iloc[:, -1].notna().all()
 

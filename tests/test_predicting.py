@@ -45,10 +45,10 @@ def test_columns_match_by_name_and_others_pass_through(predict):
     rows = [[f"00{n}", depth, "NA", site, mass] for n, (mass, site, depth, _) in enumerate(ROWS)]
     model, printed = predict([["id", "Depth ", "country", "site", "MASS"], *rows])
     assert list(printed)[:5] == ["id", "Depth", "country", "site", "MASS"]
-    assert list(printed)[5:] == ["prediction", "probability_high", "probability_low"]
+    assert list(printed)[5:] == ["prediction", "probability_high", "probability_low", "outside_training_range"]
     assert printed["id"][1] == "001" and printed["country"][1] == "NA" and printed["Depth"][0] == "-0.25"
     assert printed["prediction"].tolist() == model.predict(INPUTS[:6]).tolist()
-    np.testing.assert_allclose(printed.iloc[:, 6:].astype(float), model.predict_proba(INPUTS[:6]))
+    np.testing.assert_allclose(printed.iloc[:, 6:-1].astype(float), model.predict_proba(INPUTS[:6]))
 
 
 def test_every_row_gets_a_prediction_whatever_it_lacks(predict):
@@ -59,15 +59,24 @@ def test_every_row_gets_a_prediction_whatever_it_lacks(predict):
 def test_several_targets_and_intervals_have_their_own_columns(predict):
     y = pd.DataFrame({"a": FRAME["mass"] / 7, "b": FRAME["depth"] ** 2})
     model, printed = predict([HEADER, *ROWS], y, interval=0.9)
-    assert list(printed)[4:] == [f"prediction_{t}{end}" for t in "ab" for end in ("", "_low", "_high")]
-    values = printed.iloc[:, 4:].astype(float).to_numpy()
+    assert list(printed)[4:-1] == [f"prediction_{t}{end}" for t in "ab" for end in ("", "_low", "_high")]
+    values = printed.iloc[:, 4:-1].astype(float).to_numpy()
     np.testing.assert_allclose(values[:, [0, 3]], model.predict(INPUTS[:6]))
     assert (values[:, 1] < values[:, 0]).all() and (values[:, 0] < values[:, 2]).all()
 
 
+def test_a_row_outside_the_training_range_is_marked_with_its_columns(predict):
+    mass, site, depth, _ = ROWS[0]
+    rows = [*ROWS, [1e6, site, depth, ""], [mass, "moon", -1e3, ""], ["?", "?", depth, ""]]
+    _, printed = predict([HEADER, *rows], FRAME["depth"] * 2, interval=0.9)
+    assert printed["outside_training_range"].tolist() == [""] * len(ROWS) + ["mass", "site; depth", ""]
+    widths = printed["prediction_high"].astype(float) - printed["prediction_low"].astype(float)
+    assert widths[len(ROWS)] > 10 * widths[0]
+
+
 def test_a_column_called_prediction_is_kept(predict):
     _, printed = predict([[*HEADER[:3], "prediction"], *ROWS], FRAME["depth"] * 2)
-    assert list(printed)[3:] == ["prediction", "prediction_2"] and printed["prediction"][0] == "high"
+    assert list(printed)[3:-1] == ["prediction", "prediction_2"] and printed["prediction"][0] == "high"
 
 
 def test_a_workbook_keeps_numbers_text_and_dates_apart(predict, tmp_path):

@@ -49,7 +49,12 @@ class Scaling:
         return scaled
 
     def restore(self, scaled: np.ndarray) -> np.ndarray:
-        return scaled * _inverse(self.factor) + self.center
+        return scaled * self.unit + self.center
+
+    @property
+    def unit(self) -> np.ndarray:
+        """What a scaled 1 stands for."""
+        return _inverse(self.factor)
 
 
 def _inverse(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ The classes are dataclasses only for their constructors, from which scikit-learn
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
 
 from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.inputs import group_codes, new_inputs, row_weights, target_names, training_inputs
 from gaelm_ray.execution.fitting import fit_model
@@ -39,7 +41,7 @@ class Estimator(BaseEstimator):
     random_state: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows that share a value of `groups` are left out together when the fit validates itself."""
+        """Rows that share a value of `groups`, and copies of a row, are left out together when the fit validates."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         if self.split not in ("random", "ordered"):
@@ -64,6 +66,7 @@ class Estimator(BaseEstimator):
         )
         if not weights.all():
             dataset = dataset.take(weights.nonzero()[0])
+        dataset = replace(dataset, twins=find_twins(dataset))
         self._adopt(fit_model(dataset, settings, self._seed(), execution, say, monitor))
         self._by_name = False
         return self
@@ -98,6 +101,14 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         best, mean = self.model_.history.T
         return pd.DataFrame({"generation": np.arange(len(best)), "best_loss": best, "mean_loss": mean})
+
+    def outside_range(self, X: Any) -> pd.DataFrame:
+        """True for each cell that lies outside its column's training range, or is a category not seen there."""
+        outside = self._apply(Model.outside, X)
+        if outside is None:
+            raise InputError("this model was saved in format 1, which keeps no ranges: fit it again")
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(outside, index, [column.name for column in self.model_.columns])
 
     def _apply(self, function: Callable[[Model, np.ndarray], Any], X: Any) -> Any:
         check_is_fitted(self, "model_")
@@ -154,9 +165,8 @@ class Regressor(RegressorMixin, Estimator):
 
     def predict_interval(self, X: Any, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper ends between which `level` of new rows are expected to fall."""
-        predicted = self.predict(X)
-        margins = self.model_.margins(level)
-        return predicted - margins, predicted + margins
+        low, high = self._apply(partial(Model.interval, level=level), X)
+        return (low[:, 0], high[:, 0]) if low.shape[1] == 1 else (low, high)
 
     def _targets(self, y: Any) -> tuple[tuple[Column, ...], np.ndarray, Any]:
         targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)

@@ -19,11 +19,14 @@ from gaelm_ray.data.targets import ClassCoding, Coding, NumberCoding
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.network import Network
+from gaelm_ray.model.ranges import Ranges
+from gaelm_ray.model.spread import Probe, Spread
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ENCODER_ARRAYS = ("source", "level", "fill")
 MODEL_ARRAYS = ("sharpness", "residuals", "importances", "history")
 NETWORK_ARRAYS = {"weights": "W", "biases": "b", "beta": "beta", "intercept": "intercept"}
+PARTS = {"ranges": Ranges, "probe": Probe, "spread": Spread}  # a model may lack any; each field is an array
 FIRST_ARRAY = b"format_version.npy"
 NAME_AT = 30  # where a zip has its first member's name
 LARGEST_EXPANSION = 100  # we compress nothing, and weights hardly shrink if the user does
@@ -35,11 +38,12 @@ def write_model(model: Model, path: Path) -> None:
 
 
 def dump_model(model: Model, file: IO[bytes]) -> None:
-    description = {
+    description: dict[str, Any] = {
         "release": __version__,
         "columns": [asdict(column) for column in model.columns],
         "targets": [asdict(column) for column in model.target_columns],
         "activations": [network.activation for network in model.networks],
+        "parts": [name for name in PARTS if getattr(model, name) is not None],
         "about": model.about,
     }
     arrays: dict[str, Any] = {
@@ -48,6 +52,8 @@ def dump_model(model: Model, file: IO[bytes]) -> None:
     }
     arrays |= {name: getattr(model.encoder, name) for name in ENCODER_ARRAYS}
     arrays |= {name: getattr(model, name) for name in MODEL_ARRAYS}
+    for name in description["parts"]:
+        arrays |= {f"{name}_{f.name}": getattr(getattr(model, name), f.name) for f in fields(PARTS[name])}
     if isinstance(model.coding, ClassCoding):
         arrays |= {f"classes_{t}": seen for t, seen in enumerate(model.coding.classes)}
     else:
@@ -110,9 +116,10 @@ def _try_out(model: Model) -> None:
     """Raises unless the arrays' shapes agree, and the description has what loading needs."""
     row = np.full((1, len(model.columns)), np.nan)
     model.predict(row)
+    model.outside(row)
     if model.task == "classification":
         model.probabilities(row)
-    elif np.shape(model.margins(0.5)) != (len(model.target_columns),):
+    elif {model.interval(row, 0.5)[0].shape[1:], model.residuals.shape[1:]} != {(len(model.target_columns),)}:
         raise ValueError("its residuals do not match its targets")
     if not {"settings", "seed", "evaluations"} <= model.about.keys():
         raise ValueError("its settings are missing")
@@ -135,7 +142,9 @@ def _assemble(arrays: Mapping[str, np.ndarray]) -> Model:
         for index, activation in enumerate(description["activations"])
     )
     encoder = Encoder(columns, *(arrays[name] for name in ENCODER_ARRAYS))
-    extras = {name: arrays[name] for name in MODEL_ARRAYS}
+    extras: dict[str, Any] = {name: arrays[name] for name in MODEL_ARRAYS}
+    for name in description.get("parts", []):
+        extras[name] = PARTS[name](*(arrays[f"{name}_{f.name}"] for f in fields(PARTS[name])))
     return Model(encoder, coding, networks, about=description["about"], **extras)
 
 

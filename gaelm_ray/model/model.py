@@ -11,6 +11,8 @@ from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.targets import ClassCoding, Coding
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.network import Network
+from gaelm_ray.model.ranges import Ranges
+from gaelm_ray.model.spread import Probe, Spread
 
 BLOCK_CELLS = 2**18  # of the features that are encoded and scaled at a time
 
@@ -31,6 +33,9 @@ class Model:
     importances: np.ndarray = _empty()  # for each column; they sum to 1
     history: np.ndarray = _empty()  # a row a generation: best loss, mean loss
     about: dict[str, Any] = field(default_factory=dict)  # settings, evaluations and the like, as JSON holds them
+    ranges: Ranges | None = None  # a model of format 1 has none of these three
+    probe: Probe | None = None
+    spread: Spread | None = None
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -50,11 +55,10 @@ class Model:
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.zeros((len(inputs), len(self.networks[0].intercept)))
-        step = max(256, BLOCK_CELLS // len(self.encoder.source))
-        for start in range(0, len(inputs), step):
-            features = self.encoder.transform(inputs[start : start + step])
+        for rows in self._blocks(len(inputs)):
+            features = self.encoder.transform(inputs[rows])
             for network in self.networks:
-                outputs[start : start + step] += network.outputs(features)
+                outputs[rows] += network.outputs(features)
         return outputs
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
@@ -71,14 +75,36 @@ class Model:
             shares[target][:, self.coding.classes[target]] = softmax(outputs[:, block] * self.sharpness[target])
         return shares
 
-    def margins(self, level: float) -> np.ndarray:
-        """For each target, the distance from a prediction within which `level` of new rows fall."""
+    def outside(self, inputs: np.ndarray) -> np.ndarray | None:
+        """Rows × columns: whether the cell lies outside the training range, or is an unseen category."""
+        return None if self.ranges is None else self.ranges.excess(inputs, self.encoder) > 0
+
+    def interval(self, inputs: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper ends, rows × targets, between which `level` of new rows fall."""
+        self.check_level(level)
+        predicted = self.predict(inputs)
+        if self.ranges is None or self.probe is None or self.spread is None:
+            count = len(self.residuals)
+            margins = self.residuals[min(math.ceil((count + 1) * level), count) - 1]
+            return predicted - margins, predicted + margins
+        low, high = predicted.copy(), predicted.copy()
+        for rows in self._blocks(len(inputs)):
+            standardised = self.probe.standardised(self.encoder.transform(inputs[rows]))
+            leverages, excess = self.probe.leverages(standardised), self.ranges.excess(inputs[rows], self.encoder)
+            down, up = self.spread.margins(level, predicted[rows], standardised, leverages, excess)
+            low[rows] -= down
+            high[rows] += up
+        return low, high
+
+    def check_level(self, level: float) -> None:
         if self.task == "classification":
             raise InputError("interval applies to numbers, and this model predicts classes: leave it out")
         if not 0 < level < 1:
             raise InputError(f"interval = {level} is not valid: give a share between 0 and 1, such as 0.9")
-        count = len(self.residuals)
-        return self.residuals[min(math.ceil((count + 1) * level), count) - 1]
+
+    def _blocks(self, rows: int) -> list[slice]:
+        step = max(256, BLOCK_CELLS // len(self.encoder.source))
+        return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
