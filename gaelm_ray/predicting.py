@@ -82,7 +82,7 @@ def _predictions(model: Model, inputs: np.ndarray, level: float | None) -> Itera
 
 def _marks(outside: np.ndarray, names: np.ndarray) -> np.ndarray:
     """For each row, the names of its columns that lie outside the training range. Says how many rows have any."""
-    marks, rows = np.full(len(outside), "", dtype=object), outside.any(axis=1).nonzero()[0]
+    marks, rows = np.full(len(outside), "", dtype=object), np.flatnonzero(outside.any(axis=1))
     marks[rows] = ["; ".join(names[outside[row]]) for row in rows]
     if len(rows):
         columns = names[outside.any(axis=0)]

@@ -8,6 +8,7 @@ from gaelm_ray.data.units import linked_codes
 FEWEST_ROWS = 24
 MOST_CELLS = 2_000_000  # rows × inputs; a model of a larger table has too few nodes to learn single rows
 PROBES = 128
+BATCH_CELLS = 100_000  # probes × rows whose distances are held at a time
 NEIGHBOURS = 25  # more than one sample has readings
 REACHES = (0.04, 0.08, 0.16, 0.32)  # tried in turn, as shares of the distance to those neighbours
 FEWEST_SAMPLES = 10
@@ -50,7 +51,9 @@ def _reach(points: np.ndarray) -> float | None:
     """A distance within which most rows have a neighbour, and just beyond which they have few more."""
     probes = points[np.random.default_rng(0).choice(len(points), min(PROBES, len(points)), replace=False)]
     lengths, count = np.square(points).sum(axis=1), min(NEIGHBOURS, len(points) // 3)
-    squares = [np.partition(lengths - 2 * (points @ probe) + probe @ probe, count)[: count + 1] for probe in probes]
+    batches = np.array_split(probes, -(-len(probes) * len(points) // BATCH_CELLS))
+    nearest = [np.partition(lengths - 2 * batch @ points.T, count)[:, : count + 1].copy() for batch in batches]
+    squares = np.vstack(nearest) + np.square(probes).sum(axis=1)[:, None]
     distances = np.sqrt(np.sort(squares, axis=1)[:, 1:].clip(min=0))
     for share in REACHES:
         reach = share * float(np.median(distances[:, -1]))

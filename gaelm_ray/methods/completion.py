@@ -34,7 +34,7 @@ def complete(
     number of independent rows that the search is taken to have used up.
     """
     dataset, coding = training.dataset, model.coding
-    usable = np.isfinite([left_out, *unsearched]).all(axis=(0, 2)).nonzero()[0]
+    usable = np.flatnonzero(np.isfinite([left_out, *unsearched]).all(axis=(0, 2)))
     if len(usable) > CALIBRATION_ROWS:
         usable = training.rng().choice(usable, CALIBRATION_ROWS, replace=False)
     rows, versions = rows[usable], [outputs[usable] for outputs in (left_out, *unsearched)]

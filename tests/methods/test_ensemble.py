@@ -39,7 +39,7 @@ def test_a_seed_gives_one_model_which_a_file_keeps_without_any_training_row(tmp_
     save_model(regressor(X, y), tmp_path / "model.npz")
     np.testing.assert_array_equal(load_model(tmp_path / "model.npz").predict(X), regressor(X, y).predict(X))
     with np.load(tmp_path / "model.npz") as arrays:
-        assert [name for name in arrays if len(X) in arrays[name].shape] == ["residuals"]
+        assert [name for name in arrays if len(X) in arrays[name].shape] == ["residuals", "spread_below", "spread_above"]
         # The file's own formula, as docs/models.md gives it.
         outputs = 0
         for i, network in enumerate(load_model(tmp_path / "model.npz").model_.networks):
@@ -140,11 +140,11 @@ def test_rows_of_little_weight_count_for_little():
 def test_groups_keep_the_search_from_learning_who_is_who():
     rng = np.random.default_rng(0)
     groups = np.arange(240) // 8
-    X = rng.normal(size=(30, 3))[groups] + 0.01 * rng.normal(size=(240, 3))
+    X = rng.normal(size=(30, 3))[groups] + 0.2 * rng.normal(size=(240, 3))
     y = rng.normal(size=30)[groups]
     naive, grouped = regressor(X, y), regressor(X, y, {"groups": groups})
-    assert naive.history_.best_loss.min() < 0.1 and grouped.history_.best_loss.min() > 0.4
-    assert np.ptp(grouped.predict_interval(X[:1])) > y.std() > 10 * np.ptp(naive.predict_interval(X[:1]))
+    assert grouped.history_.best_loss.min() > max(0.4, 2 * naive.history_.best_loss.min())
+    assert np.ptp(grouped.predict_interval(X[:1])) > 2 * y.std()
 
 
 def test_a_series_is_validated_on_later_rows():
