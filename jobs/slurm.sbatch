@@ -85,6 +85,7 @@ if [ "$others" -gt 0 ]; then
 fi
 if $out_of_time && [ "$status" -ge 128 ] && [ "${SLURM_RESTART_COUNT:-0}" -lt "$most_restarts" ]; then
   echo "The time limit is near, so job $SLURM_JOB_ID goes back into the queue, and will resume."
+  leave_node
   scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

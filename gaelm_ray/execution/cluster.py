@@ -65,5 +65,5 @@ class Cluster:
     def _ended(self, error: str) -> Exception:
         if self.established or not self._address:
             cause = error.strip().partition("\n")[0]
-            return ClusterLost(f"Ray has failed ({cause})" if cause else "Ray has stopped on this machine")
+            return ClusterLost("Ray has stopped on this machine" + (f" ({cause})" if cause else ""))
         return refusal(self._address, error)

@@ -107,6 +107,8 @@ def refusal(address: str, error: str) -> InputError:
         mend = f"use the same Python, and `pip install ray=={versions[0][0]}`"
     elif "Authentication" in error or "auth token" in error.lower():
         mend = "copy ~/.ray/auth_token from the cluster's head, and set RAY_AUTH_MODE=token"
+    elif cause == "ConnectionError":  # all that Ray 2.52 says
+        cause, mend = "it is gone, or wants another token", "start it, or copy ~/.ray/auth_token from its head"
     elif "No node info" in text:
         cause, mend = "this machine is not one of its nodes", "run this on the head, as `ray submit` does"
     return InputError(f"address = {address!r} does not answer as a Ray cluster ({cause}): {mend}")

@@ -17,6 +17,7 @@ from gaelm_ray.settings.execution import Execution
 
 RAY_SECONDS = 3.0  # of work that the start of a local Ray and its actors costs
 GLANCE_SECONDS = 0.15  # between looks at a Ray that is starting
+MOST_STARTS = 3  # Ray gives its parts 15 s to load, which can be too little when a virus scanner first reads them
 EFFICIENCY = 0.93
 DOUBT = 3  # an estimate that no measurement has corrected may be this many times too high
 
@@ -47,6 +48,7 @@ class Executor(ExitStack):
         self.datasets, self.execution, self.say = datasets, execution, say
         self._pool: Pool | None = None
         self._ray = self.enter_context(ExitStack())
+        self._starts = 0
         self._ray_failed = False
 
     def run(self, backlog: Backlog) -> Iterator[list[Event]]:
@@ -59,7 +61,7 @@ class Executor(ExitStack):
                 with own_code_travelling(backlog.waiting):
                     yield from Scheduler(self._pool, backlog, self.execution.grain).events()
                 return
-            if self._pool and _steps_are_long(backlog):
+            if self._pool and not self._works_meanwhile(backlog):
                 yield []
                 continue
             batch = backlog.take_batch(1)
@@ -69,26 +71,41 @@ class Executor(ExitStack):
             doubt = 1
 
     def _ray_takes_over(self, backlog: Backlog, doubt: float) -> bool:
-        """Under `auto`, the work goes on in-process until a private Ray has a worker, or for good if none comes."""
-        insisted = self.execution.backend == "ray" or bool(self.execution.address)
+        """A private Ray does so once it has a worker. Where it has none to give, `auto` does without."""
         try:
             if not self._pool:
                 if self._ray_failed or not wants_ray(backlog, self.execution, doubt):
                     return False
                 self._start(backlog)
-            assert self._pool
-            if insisted or self._pool.ready or ray_is_running():
-                return True
-            need = Scheduler(self._pool, backlog, self.execution.grain).need
-            list(self._pool.receive(need, POLL_SECONDS if _steps_are_long(backlog) else 0))
-            return bool(self._pool.ready)
+            return self._pool_is_ready(backlog)
         except RayUnavailable as error:
-            if insisted:
+            if self.execution.backend == "ray" or self.execution.address:
                 raise
-            self._ray.close()
-            self._pool, self._ray_failed = None, True
+            self._ray_failed = True
             self.say(f"{str(error).rpartition(':')[0]}, so the work is done in-process.")
             return False
+
+    def _pool_is_ready(self, backlog: Backlog) -> bool:
+        assert self._pool
+        if self._pool.ready or self.execution.address or ray_is_running():
+            return True
+        need = Scheduler(self._pool, backlog, self.execution.grain).need
+        try:
+            list(self._pool.receive(need, 0 if self._works_meanwhile(backlog) else POLL_SECONDS))
+        except RayUnavailable:
+            self._ray.close()
+            self._pool = None
+            if self._starts == MOST_STARTS:
+                raise
+            self._start(backlog)
+        assert self._pool
+        return bool(self._pool.ready)
+
+    def _works_meanwhile(self, backlog: Backlog) -> bool:
+        """While Ray starts. A long step, once begun in-process, would keep all of Ray's workers waiting."""
+        order = backlog.waiting[0]
+        step_seconds = backlog.seconds_for(order) / max(1, order.cost.rounds)
+        return self.execution.backend == "auto" and step_seconds < RAY_SECONDS / 2
 
     def _start(self, backlog: Backlog) -> None:
         execution, cpus = self.execution, local_workers(backlog, self.execution)
@@ -97,13 +114,8 @@ class Executor(ExitStack):
             pass
         connection = connect(execution.address, cpus)
         self._ray.callback(connection.link.close)
-        if connection.private:
+        self._starts += 1
+        if connection.private and self._starts == 1:
             self.say(f"Starting a local Ray with {cpus} worker{'s' * (cpus > 1)}.")
         limit = cpus if connection.private else execution.workers
         self._pool = Pool(Cluster(connection), self.datasets, limit, self.say)
-
-
-def _steps_are_long(backlog: Backlog) -> bool:
-    """Such a step, begun in-process while Ray starts, would keep all its workers waiting."""
-    order = backlog.waiting[0]
-    return backlog.seconds_for(order) / max(1, order.cost.rounds) > RAY_SECONDS / 2

@@ -3,10 +3,12 @@
 import os
 import pickle
 import queue
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from typing import Protocol
@@ -34,6 +36,7 @@ class ProcessLink:
     def __init__(self, address: str, environment: dict[str, str], cpus: int = 0, folder: str = "") -> None:
         self.notices: queue.SimpleQueue[Notice] = queue.SimpleQueue()
         self._folder = folder
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115  (`_listen` closes it)
         # Apart from our terminal, Ray outlasts a Ctrl-C while we save.
         flags = 0
         if sys.platform == "win32":
@@ -42,7 +45,7 @@ class ProcessLink:
             [sys.executable, "-P", "-m", "gaelm_ray.execution.relay", address, str(cpus), folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._log,
             env=environment | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             pipesize=PIPE_BYTES,
             start_new_session=True,
@@ -79,7 +82,10 @@ class ProcessLink:
                     break
             while True:
                 self.notices.put(pickle.load(source))
-        self.notices.put(Ended())
+        with self._log as log:  # Ray's C++ ends a process with no exception, and leaves its reason here
+            log.seek(0)
+            reasons = re.findall(r"^\[\S+ \S+ [CEF] .*?\] .*?:\d+: +(.+)", log.read().decode(errors="replace"), re.M)
+        self.notices.put(Ended(f"Ray: {reasons[0].rpartition('to fix it. ')[2]}" if reasons else ""))
 
 
 class ThreadLink:

@@ -22,7 +22,6 @@ from gaelm_ray.execution.messages import Command, Connecting, Ended, Notice
 
 FIRST_LINE = b"gaelm relay\n"  # what comes before it was printed by Python's start-up files
 END_SECONDS = 5
-START_TRIES = 3
 
 
 def main(address: str, cpus: str = "", folder: str = "") -> NoReturn:
@@ -54,7 +53,7 @@ def main(address: str, cpus: str = "", folder: str = "") -> NoReturn:
 
             tell(Connecting())
             if address == "local":
-                _start(int(cpus))
+                ray.init(address, log_to_driver=False, num_cpus=int(cpus), include_dashboard=False)
             else:
                 ray.init(address, log_to_driver=False)
             Gateway(tell).serve(commands)
@@ -81,20 +80,6 @@ def kill_all(processes: list[psutil.Process]) -> None:
             process.kill()
     if sys.platform == "win32":  # where their files cannot be removed until they are gone
         psutil.wait_procs(processes, END_SECONDS)
-
-
-def _start(cpus: int) -> None:
-    """Ray gives its parts 15 s to load, which is too little the first time that a virus scanner reads them."""
-    import ray
-
-    for tries_left in reversed(range(START_TRIES)):
-        try:
-            ray.init("local", num_cpus=cpus, include_dashboard=False, log_to_driver=False)
-            return
-        except Exception:
-            if not tries_left:
-                raise
-            kill_all(psutil.Process().children(recursive=True))
 
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:

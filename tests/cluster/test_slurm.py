@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from contextlib import suppress
 
 import pytest
 from cluster.machines import ADDRESSES, HOME, Site
@@ -101,5 +102,7 @@ def test_a_slurm_job_uses_every_node_behind_a_token_and_resumes_after_its_time_l
     assert "under way" in said() and "Traceback" not in said()
     assert_same_results(results, site.folder / "inline")
     assert set(gaelm_ray.load_results(results).machines.node) == {ADDRESSES["head"], ADDRESSES["worker"]}
-    leftovers = "pidof raylet gcs_server || true; find /tmp -maxdepth 1 -name 'gaelm-*'"
-    wait_for(lambda: not any(machine.sh(leftovers) for machine in nodes), "Ray to be gone")
+    leftovers = "pidof raylet gcs_server || true; find /tmp -maxdepth 4 -path '/tmp/gaelm-*'"
+    with suppress(AssertionError):
+        wait_for(lambda: not any(machine.sh(leftovers) for machine in nodes), "Ray to be gone", seconds=20)
+    assert [machine.sh(leftovers) for machine in nodes] == ["", ""]
