@@ -157,11 +157,11 @@ def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     work = 2 * rows * genes + solve * (1 if settings.alpha else 8) + 50 * rows * hidden
     evaluation = 1e-6 + work / (90e9 if single else 45e9)
     seconds = 6e-4 + 3 * work / 45e9 + rows * features * 3e-8
-    if side == hidden:  # the values that are kept, a block and its copy, and a summary for each fold and more
-        values = min(8 * rows * hidden, KEEP_BYTES) + 24 * min(rows, BLOCK_ROWS) * (hidden + outputs)
-        matrices = 8 * (6 + count_stretches(rows, hidden)) * hidden * (hidden + outputs)
+    if side == hidden:  # the values that are kept, a block and its copy, and the summaries and their factor
+        values = min(12 * rows * hidden, KEEP_BYTES) + 24 * min(rows, BLOCK_ROWS) * (hidden + outputs)
+        matrices = 8 * (3 + count_stretches(rows, hidden)) * hidden * (hidden + outputs)
     else:
-        values, matrices = 8 * rows * hidden, 32 * rows**2
+        values, matrices = 16 * rows * hidden, 24 * rows**2
     memory = 44 * rows * (features + outputs) + 40 * genes + (values + matrices) * (1 if settings.alpha else 3)
     if settings.method == "elm":
         return Cost(seconds, memory, int(count_stretches(rows, hidden) > 1))
