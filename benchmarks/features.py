@@ -5,7 +5,7 @@ import tempfile
 import tracemalloc
 from pathlib import Path
 
-from measure import header, make_table, row, seconds, spread, time_job, time_python, write_table
+from measure import header, make_table, parse_on_processor, row, seconds, time_job, time_python, write_table
 
 from gaelm_ray import GAELMClassifier, GAELMRegressor, run
 from gaelm_ray.model.activations import ACTIVATIONS
@@ -30,7 +30,8 @@ VARIANTS = [
 def estimators(folder):
     header("Estimator's fit, s", *(f"{name} {rows:,} × {inputs:,}" for name, (rows, inputs, _) in SHAPES.items()))
     tables = [(GAELMClassifier if shape[2] else GAELMRegressor, make_table(*shape)) for shape in SHAPES.values()]
-    GAELMRegressor(method="classic").fit(*make_table(20, 2))
+    for variant in VARIANTS:  # imports and compiling
+        GAELMClassifier(**variant, generations=1).fit(*make_table(300, 5, 3))
     for variant in VARIANTS:
         times = [seconds(kind(**variant, random_state=0).fit, *table) for kind, table in tables]
         row(
@@ -61,20 +62,6 @@ def commands(folder):
         row(name, *(f"{time:.2f}" for time in times))
 
 
-def start_up(folder):
-    table = write_table(folder / "start.csv", 200, 8)
-    run(table, method="ensemble", repeats=1, backend="inline", save="models", out=folder / "start", quiet=True)
-    timed = {
-        "`gaelm --help`": ["-m", "gaelm_ray", "--help"],
-        '`python -c "import pandas"`': ["-c", "import pandas"],
-        "`gaelm predict`, 200 rows": ["-m", "gaelm_ray", "predict", folder / "start/models/start.ensemble.npz", table],
-    }
-    header("Start-up", "Seconds")
-    turns = [[time_python(*arguments) for arguments in timed.values()] for _ in range(9)]
-    for name, times in zip(timed, zip(*turns, strict=True), strict=True):
-        row(name, spread(times, ".2f"))
-
-
 def growth(folder):
     def measure(rows=3000, **settings):
         settings = {"method": "classic", "repeats": 2, "backend": "inline", "save": "none", "quiet": True} | settings
@@ -103,9 +90,9 @@ def growth(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (estimators, commands, start_up, growth)}
+    parts = {part.__name__: part for part in (estimators, commands, growth)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    for name in parser.parse_args().only:
+    for name in parse_on_processor(parser).only:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

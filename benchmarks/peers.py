@@ -49,11 +49,11 @@ def published(python):
         with contestant(python, "intelelm") as fit:
             return [fit(**one) for one in asked[index * len(asked) // cores() : (index + 1) * len(asked) // cores()]]
 
-    job = HERE.parent / "jobs" / "iris_wine.toml"
+    job = [HERE.parent / "jobs" / "iris_wine.toml", "--method", "elm,classic"]
     ours = {"with its report": [], "with no report": []}
     for turn in range(5):
-        ours["with its report"].append(time_job(job))
-        ours["with no report"].append(time_job(job, "--save", "predictions,history,models"))
+        ours["with its report"].append(time_job(*job))
+        ours["with no report"].append(time_job(*job, "--save", "predictions,history,models"))
         if turn == 2:
             with ThreadPoolExecutor(cores()) as pool:
                 theirs = seconds(lambda: list(pool.map(share, range(cores()))))

@@ -69,6 +69,7 @@ def commands(checkouts, folder):
         return gaelm(checkout, "run", *arguments, "--out", tempfile.mkdtemp(dir=folder), **environment)
 
     table = write_table(folder / "table.csv", 200, 8)
+    published = [checkouts[0] / "jobs" / "iris_wine.toml", "--method", "elm,classic"]
     for side, checkout in enumerate(checkouts):
         gaelm(checkout, "run", table, "--method", "ensemble", "--repeats", 1, "--save", "models", "--out", side)
     timed = {  # the turns, and the command for one side
@@ -77,7 +78,7 @@ def commands(checkouts, folder):
             7,
             lambda side: gaelm(checkouts[side], "predict", f"{side}/models/table.ensemble.npz", table),
         ),
-        "The 440 published runs": (3, lambda side: run(checkouts[side], HERE.parent / "jobs" / "iris_wine.toml")),
+        "The 440 published runs": (3, lambda side: run(checkouts[side], *published)),
     }
     header("Seconds, median", "Earlier", "This")
     for name, (turns, command) in timed.items():

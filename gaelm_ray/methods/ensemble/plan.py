@@ -1,5 +1,6 @@
 """How many rows and nodes each step gets, from the table's shape."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,9 @@ def pilots_for(kinds: list[Kind], shape: Shape) -> tuple[int, list[int]]:
     """The pilots' rows, which are fewer than the table's where it is too tall for every member, and their widths."""
     widest = [kind.widest(shape) for kind in kinds]
     rows = shape.rows if affordable(shape.rows, widest) == widest else PILOT_ROWS
-    return rows, [min(nodes, max(-(-nodes // 4), SEARCH_NODES)) for nodes in widest]
+    # Few nodes on many inputs lose more than a table's few left-out rows can show.
+    fewest = max(SEARCH_NODES, shape.features)
+    return rows, [min(nodes, max(math.ceil(nodes / 4), fewest)) for nodes in widest]
 
 
 def affordable(rows: int, widths: list[int]) -> list[int]:
