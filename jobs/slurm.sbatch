@@ -31,6 +31,7 @@ leave_node() {
   trap '' TERM
   kill 0
   sleep 2
+  pkill -KILL -u "$UID" -f "$RAY_TMPDIR" || true  # only this job's processes name its folder
   rm -rf "$RAY_TMPDIR"
 }
 trap leave_node EXIT

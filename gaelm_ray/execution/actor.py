@@ -38,10 +38,8 @@ def actor_class() -> type:
             return pack_outcomes(self.worker.advance(unpack_orders(b"".join(packed))))
 
         def perform(self, *packed: bytes) -> bytes:
-            import pickle
+            from gaelm_ray.execution.packing import pack_outcomes, unpack_task
 
-            from gaelm_ray.execution.packing import pack_outcomes
-
-            return pack_outcomes([self.worker.perform(*pickle.loads(b"".join(packed)))])
+            return pack_outcomes([self.worker.perform(*unpack_task(b"".join(packed)))])
 
     return GaelmWorker

@@ -5,12 +5,14 @@ quicker with plain tuples than with named ones, and Ray passes bytes on as they 
 """
 
 import pickle
+from functools import lru_cache
 from typing import Any
 
 import cloudpickle
 
 from gaelm_ray.execution.orders import Done, Failed, Key, Order, Outcome
 from gaelm_ray.methods.runs import Run, Scored
+from gaelm_ray.methods.tasks import Evaluate, Task
 from gaelm_ray.methods.workspace import Split
 
 
@@ -27,6 +29,33 @@ def unpack_orders(packed: bytes) -> list[Order]:
     return [
         Order(key, Run(Split(*split), settings, size), cost, saved) for key, *split, settings, size, cost, saved in rows
     ]
+
+
+class TaskPacker:
+    """For one run. Its shards differ only in their genomes, so the rest is packed once, and unpacked once."""
+
+    def __init__(self, key: Key, split: Split) -> None:
+        self._key, self._split = key, split
+        self._heads: dict[tuple[Any, ...], bytes] = {}
+
+    def pack(self, task: Task) -> bytes:
+        if type(task) is not Evaluate:
+            return pack((None, (self._key, self._split, task)))
+        loss = task.build, task.arguments
+        if loss not in self._heads:
+            self._heads[loss] = pack((self._key, self._split, *loss))
+        return pickle.dumps((self._heads[loss], task.genomes), pickle.HIGHEST_PROTOCOL)
+
+
+def unpack_task(packed: bytes) -> tuple[Key, Split, Task]:
+    head, body = pickle.loads(packed)
+    if head is None:
+        return body
+    key, split, build, arguments = _unpack_head(head)
+    return key, split, Evaluate(build, arguments, body)
+
+
+_unpack_head = lru_cache(64)(pickle.loads)
 
 
 def pack_outcomes(outcomes: list[Outcome]) -> bytes:

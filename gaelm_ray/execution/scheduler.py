@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gaelm_ray.execution.backlog import ATTEMPTS, Backlog
 from gaelm_ray.execution.orders import Done, Event, Failed, Order, Outcome, Paused, Worked
-from gaelm_ray.execution.packing import pack, pack_orders, unpack_outcomes
+from gaelm_ray.execution.packing import pack_orders, unpack_outcomes
 from gaelm_ray.execution.pool import Actor, Departure, Need, Pool, Reply
 from gaelm_ray.execution.sharding import Piece, ShardedRun
 
@@ -60,8 +60,8 @@ class Scheduler:
                     return
                 piece = self._pieces.popleft()
                 if not piece.run.ended:
-                    actor, order = (self._idle or self._half_full).popitem()[0], piece.run.order
-                    self.pool.submit(actor, piece, "perform", pack((order.key, order.run.split, piece.task)))
+                    actor = (self._idle or self._half_full).popitem()[0]
+                    self.pool.submit(actor, piece, "perform", piece.run.packer.pack(piece.task))
                     self._file(actor)
             elif not self.backlog.waiting:
                 return

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaelm_ray.execution.orders import Done, Order, Outcome, Paused, failure
+from gaelm_ray.execution.packing import TaskPacker
 from gaelm_ray.execution.stepper import Stepper
 from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.execution.worker import SLICE_SECONDS
@@ -27,6 +28,7 @@ class Piece:
 class ShardedRun:
     def __init__(self, order: Order) -> None:
         self.order = order
+        self.packer = TaskPacker(order.key, order.run.split)
         self.ended = False
         self.missing = 0
         self.widest = 0  # the most tasks that a round has had

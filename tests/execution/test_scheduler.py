@@ -1,6 +1,5 @@
 """The scheduler's retries, against a pool that works in-process and loses its actors when a test says so."""
 
-import pickle
 import random
 
 import pytest
@@ -9,7 +8,7 @@ from samples import make_dataset
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.execution.backlog import ATTEMPTS, Backlog
 from gaelm_ray.execution.orders import Done, Failed, Order
-from gaelm_ray.execution.packing import pack_outcomes, unpack_orders
+from gaelm_ray.execution.packing import pack_outcomes, unpack_orders, unpack_task
 from gaelm_ray.execution.pool import Actor, Departure, Reply
 from gaelm_ray.execution.scheduler import Batch, Scheduler
 from gaelm_ray.execution.worker import Worker
@@ -56,7 +55,7 @@ class FakePool:
             return Reply(actor, work, None, "ValueError: it cannot be unpacked")
         if method == "advance":
             return Reply(actor, work, pack_outcomes(worker.advance(unpack_orders(packed))))
-        return Reply(actor, work, pack_outcomes([worker.perform(*pickle.loads(packed))]))
+        return Reply(actor, work, pack_outcomes([worker.perform(*unpack_task(packed))]))
 
 
 def orders():
