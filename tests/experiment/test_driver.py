@@ -19,7 +19,7 @@ def run(source, out, **settings):
 
 
 def test_the_published_experiment_reproduces_the_gain_on_wine(tmp_path):
-    runs = run(JOBS / "iris_wine.toml", tmp_path).runs
+    runs = run(JOBS / "iris_wine.toml", tmp_path, method="elm,classic").runs
     accuracy = runs.groupby(["data", "method"]).accuracy.mean()
     assert len(runs) == 2 * 2 * 11 * 10
     assert accuracy["iris", "classic"] >= 0.945
@@ -130,7 +130,7 @@ def test_a_users_own_search_lowers_their_own_loss_in_the_targets_units(tmp_path)
 
 
 def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path, capsys):
-    assert run(JOBS / "iris_wine.toml", tmp_path / "out", dry_run=True) is None
+    assert run(JOBS / "iris_wine.toml", tmp_path / "out", method="elm,classic", dry_run=True) is None
     printed = capsys.readouterr().out
     assert all(part in printed for part in ("440 runs", "Backend: inline", "Estimated time", "Estimated memory"))
     assert not (tmp_path / "out").exists()
