@@ -28,6 +28,9 @@ def install(extras: str) -> None:
         [PYTHON, "-m", "pip", "install", "--quiet", "--prefer-binary", "--editable", f".{extras}"], cwd=ROOT
     ):
         sys.exit("pip could not install the package: see its message above")
+    for pointer in VENV.glob("Lib/site-packages/*gaelm_ray.pth"):
+        # Python 3.11 on Windows misreads a Chinese path in this file, so it gets a relative one.
+        pointer.write_text(os.path.relpath(ROOT, pointer.parent), encoding="utf-8")
     for done in (stamp, VENV / "installed"):
         done.write_bytes(wanted)
 

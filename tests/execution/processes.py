@@ -11,7 +11,7 @@ from functools import cache
 import psutil
 import pytest
 
-DEADLINE = 180
+DEADLINE = 400 if os.name == "nt" else 180
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="signals and local clusters are tested on Linux")
 
 

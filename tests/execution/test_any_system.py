@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from execution.processes import family, living, press_ctrl_c, wait_for
@@ -24,7 +25,11 @@ def test_a_job_on_ray_under_a_chinese_user_name_has_the_in_process_results_and_l
     with (log := tmp_path / "log").open("wb") as written:
         driver = subprocess.Popen(command, cwd=home, env=environment, stdout=written, stderr=written)
     seen = set()
-    wait_for(lambda: seen.update(family(driver.pid)) or driver.poll() is not None, "the job", START_SECONDS)
+    for _ in range(START_SECONDS):  # seldom, since listing processes is slow enough on Windows to hold Ray up
+        seen.update(family(driver.pid))
+        with suppress(subprocess.TimeoutExpired):
+            driver.wait(1)
+            break
     assert driver.returncode == 0, log.read_bytes()
     assert len(seen) > 5
     wait_for(lambda: not living(seen), "Ray to end", seconds=20)
