@@ -35,7 +35,7 @@ def actor_class() -> type:
         def advance(self, *packed: bytes) -> bytes:
             from gaelm_ray.execution.packing import pack_outcomes, unpack_orders
 
-            return pack_outcomes(self.worker.advance(unpack_orders(b"".join(packed))))
+            return pack_outcomes(self.worker.advance(*unpack_orders(b"".join(packed))))
 
         def perform(self, *packed: bytes) -> bytes:
             from gaelm_ray.execution.packing import pack_outcomes, unpack_task

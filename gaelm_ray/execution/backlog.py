@@ -13,6 +13,12 @@ SHARD_SECONDS = 0.004  # a shard shorter than this spends too much of its time i
 DRIVER_SECONDS = 0.001  # to keep the driver from being the limit, a shard lasts this long for each worker
 PRIOR_SECONDS = 0.5  # of agreement with the estimate, so that one odd run can't swing the pace
 ATTEMPTS = 3
+PLAIN_WORKERS = 200  # past this many, the driver would be the limit, so calls of whole runs last longer
+
+
+def stretch(workers: int) -> float:
+    """The factor on the length of a call of whole runs."""
+    return min(5, max(1, workers / PLAIN_WORKERS))
 
 
 class Backlog:
@@ -66,7 +72,8 @@ class Backlog:
 
     def take_batch(self, workers: int, grain: str = "runs") -> list[Order]:
         """Runs for one call: fewer near the end, so that the workers finish together."""
-        room = BATCH_SECONDS if workers == 1 else min(BATCH_SECONDS, max(0.1, self.seconds_left() / workers / 2))
+        longest = BATCH_SECONDS * stretch(workers)
+        room = longest if workers == 1 else min(longest, max(0.1, self.seconds_left() / workers / 2))
         batch = [self.waiting.popleft()]
         room -= self.seconds_for(batch[0])
         pace = cache(self._pace)

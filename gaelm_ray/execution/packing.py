@@ -20,15 +20,18 @@ def pack(value: Any) -> bytes:
     return cloudpickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
 
-def pack_orders(orders: list[Order]) -> bytes:
-    return pack([(key, *run.split, run.settings, run.hidden, cost, progress) for key, run, cost, progress in orders])
+def pack_orders(orders: list[Order], seconds: float) -> bytes:
+    """`seconds` is the slice of time that the worker may spend on them."""
+    rows = [(key, *run.split, run.settings, run.hidden, cost, progress) for key, run, cost, progress in orders]
+    return pack((rows, seconds))
 
 
-def unpack_orders(packed: bytes) -> list[Order]:
-    rows = pickle.loads(packed)
-    return [
+def unpack_orders(packed: bytes) -> tuple[list[Order], float]:
+    rows, seconds = pickle.loads(packed)
+    orders = [
         Order(key, Run(Split(*split), settings, size), cost, saved) for key, *split, settings, size, cost, saved in rows
     ]
+    return orders, seconds
 
 
 class TaskPacker:

@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gaelm_ray.execution.backlog import ATTEMPTS, Backlog
+from gaelm_ray.execution.backlog import ATTEMPTS, Backlog, stretch
 from gaelm_ray.execution.orders import Done, Event, Failed, Order, Outcome, Paused, Worked
 from gaelm_ray.execution.packing import pack_orders, unpack_outcomes
 from gaelm_ray.execution.pool import Actor, Departure, Need, Pool, Reply
 from gaelm_ray.execution.sharding import Piece, ShardedRun
+from gaelm_ray.execution.worker import SLICE_SECONDS
 
 POLL_SECONDS = 0.25
 MACHINE_SECONDS = 60.0  # about what a cloud machine takes to join, so a CPU with less work than this is not asked for
@@ -69,7 +70,8 @@ class Scheduler:
                 self._step(ShardedRun(self.backlog.waiting.popleft()))
             elif self._idle:
                 batch = Batch(self.backlog.take_batch(workers, self.grain))
-                self.pool.submit(self._idle.popitem()[0], batch, "advance", pack_orders(batch.orders))
+                packed = pack_orders(batch.orders, SLICE_SECONDS * stretch(workers))
+                self.pool.submit(self._idle.popitem()[0], batch, "advance", packed)
             else:
                 return
 

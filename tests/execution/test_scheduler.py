@@ -54,7 +54,7 @@ class FakePool:
         if fate == "raise":
             return Reply(actor, work, None, "ValueError: it cannot be unpacked")
         if method == "advance":
-            return Reply(actor, work, pack_outcomes(worker.advance(unpack_orders(packed))))
+            return Reply(actor, work, pack_outcomes(worker.advance(*unpack_orders(packed))))
         return Reply(actor, work, pack_outcomes([worker.perform(*unpack_task(packed))]))
 
 
