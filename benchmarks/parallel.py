@@ -1,10 +1,13 @@
 """The whole command on two actors against one process, and `auto` against the best forced choice. Starts Ray."""
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-from measure import header, row, time_job, write_table
+from measure import header, row, seconds, time_job, write_table
 
 WAYS = {
     "inline": ["--backend", "inline"],
@@ -22,17 +25,28 @@ JOBS = {  # rows, inputs, classes, and the settings
 }
 
 
+def time_auto(checkout, job):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-P", "-m", "gaelm_ray", "run", *map(str, [*job, *WAYS["auto"], "--out", folder])]
+        environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
+        return seconds(subprocess.run, command, env=environment, check=True, capture_output=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS))
-    header("Job", *(f"{way}, s" for way in WAYS), "Speed-up, runs", "Speed-up, shards", "auto over the best")
-    for name in parser.parse_args().only:
+    parser.add_argument("--before", type=Path, help="A checkout of another release, whose `auto` is timed too.")
+    options = parser.parse_args()
+    earlier = ["auto before, s"] if options.before else []
+    header("Job", *(f"{way}, s" for way in WAYS), "Speed-up, runs", "Speed-up, shards", "auto over the best", *earlier)
+    for name in options.only:
         *shape, settings = JOBS[name]
         with tempfile.TemporaryDirectory() as folder:
             job = [write_table(Path(folder, "table.csv"), *shape), *settings.split(), "--save", "none"]
             inline, runs, shards, auto = times = [time_job(*job, *flags) for flags in WAYS.values()]
+            before = [f"{time_auto(options.before, job):.1f}"] if options.before else []
         ratios = inline / runs, inline / shards, auto / min(inline, runs, shards)
-        row(name, *(f"{time:.1f}" for time in times), *(f"{ratio:.2f}" for ratio in ratios))
+        row(name, *(f"{time:.1f}" for time in times), *(f"{ratio:.2f}" for ratio in ratios), *before)
 
 
 if __name__ == "__main__":

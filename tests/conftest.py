@@ -7,9 +7,11 @@ SELECTIONS = {
     "windows": (
         "execution/test_any_system.py",
         "execution/test_interrupts.py",
-        "experiment/test_resume.py",
+        "experiment/test_own_files.py::test_a_file_that_is_open_on_windows",
+        "experiment/test_own_files.py::test_an_input_is_never_overwritten",
+        "experiment/test_resume.py::test_extending_a_folder",
+        "test_cli.py::test_a_console_that_lacks",
         "test_released_formats.py",
-        "test_cli.py",
     ),
     # Run on the oldest releases that pyproject.toml allows by .ci/floors. Together they use every dependency.
     "floors": (
@@ -21,7 +23,9 @@ SELECTIONS = {
         "tables/test_writing.py",
         "report/test_figures.py",
         "report/test_paper.py",
-        "training/",
+        "model/test_layer.py",
+        "methods/test_ensemble_parts.py",
+        "experiment/test_driver.py::test_all_nine_methods",
         "test_released_formats.py",
     ),
     # Run on the oldest Ray and on the newest by .ci/rays.
@@ -32,7 +36,25 @@ SELECTIONS = {
         "execution/test_connection.py::test_a_wrong_token",
     ),
 }
-SLOW = ()
+# Left out of `quick`: most start a process or a browser, or run whole studies.
+SLOW = (
+    "test_docs.py::test_the_examples_run",
+    "test_cli.py",
+    "test_predicting.py",
+    "test_jobs.py",
+    "data/test_scaling.py::test_such_a_column",
+    "execution/test_any_system.py",
+    "execution/test_machine.py",
+    "experiment/test_driver.py",
+    "experiment/test_drafts.py",
+    "experiment/test_edited_code.py::test_unedited_code",
+    "leaks/test_noise_and_signal.py",
+    "model/test_layer.py::test_each_processor",
+    "report/test_browser.py",
+    "report/test_figures.py",
+    "training/test_evaluator.py::test_float32_is_used_only",
+    "training/test_evaluator.py::test_twenty_thousand",
+)
 
 
 @pytest.hookimpl(tryfirst=True)
