@@ -2,15 +2,16 @@
 
 import argparse
 import json
-import math
 import resource
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from time import perf_counter, process_time, sleep, thread_time
 
+import numpy as np
 import psutil
 from measure import header, row, write_table
 
@@ -27,17 +28,17 @@ def in_own_process(source, out, batch_runs=None, idle_seconds=0, **settings):
     return Counter(json.loads(printed) | {"wall": perf_counter() - started})
 
 
-def relay_seconds():
-    """The CPU time of the driver's helper process, which holds its connection to Ray."""
+def clocks():
+    """The CPU time of the driver, and of the helper process that holds its connection to Ray."""
     relays = [child for child in psutil.Process().children() if "gaelm_ray.execution.relay" in child.cmdline()]
-    return sum(sum(relay.cpu_times()[:2]) for relay in relays)
+    return np.array([process_time(), sum(sum(relay.cpu_times()[:2]) for relay in relays)])
 
 
 def measure_job(source, out, batch_runs, idle_seconds, settings):
-    """Counts CPU time, which other work on the machine disturbs least. The pool's includes the relay's."""
+    """Counts CPU time, which other work on the machine disturbs least. The relay's is counted apart."""
     import gaelm_ray
     from gaelm_ray.execution import backlog, executor, pool, scheduler, sharding, worker
-    from gaelm_ray.experiment import driver
+    from gaelm_ray.experiment import drafts, driver
 
     found = Counter()
     backlog.BATCH_RUNS = batch_runs or backlog.BATCH_RUNS
@@ -55,19 +56,28 @@ def measure_job(source, out, batch_runs, idle_seconds, settings):
         setattr(owner, name, metered)
 
     def events(self, inner=scheduler.Scheduler.events):
-        """Less what Ray's threads use with nothing to do, which does not grow with the calls."""
-        started, own, relay = perf_counter(), process_time(), relay_seconds()
+        """Less what the two use with nothing to do, which does not grow with the calls."""
+        started, before = perf_counter(), clocks()
         yield from inner(self)
-        wall, spent = perf_counter() - started, process_time() - own + relay_seconds() - relay
+        wall, after = perf_counter() - started, clocks()
         sleep(idle_seconds)
-        idle = (process_time() - own + relay_seconds() - relay - spent) / idle_seconds if idle_seconds else 0
-        found.update({"pool cpu": spent - idle * wall, "pool and idle cpu": process_time() - own})
+        idle = (clocks() - after) / idle_seconds if idle_seconds else 0
+        found.update(dict(zip(("driver cpu", "relay cpu"), after - before - idle * wall, strict=True)))
 
+    def start(self, *arguments, inner=executor.Executor._start):
+        found["ray cpu"] -= process_time()
+        inner(self, *arguments)
+
+    def leave(self, *error, inner=executor.Executor.__exit__):
+        inner(self, *error)
+        found["ray cpu"] += process_time()
+
+    executor.Executor._start, executor.Executor.__exit__ = start, leave
     scheduler.Scheduler.events = events
     meter(pool.Pool, "submit", "calls")
     meter(sharding.ShardedRun, "step", "rounds", thread_time)
     meter(worker.Worker, "advance", "work", thread_time)
-    meter(executor.Executor, "_start", "start")
+    meter(drafts.Drafts, "advance", "drafts", thread_time)
     meter(driver, "run_job", "job")
     found["runs"] = len(gaelm_ray.run(source, **{"out": out, "backend": "ray", "quiet": True} | settings).runs)
     found["peak"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
@@ -87,12 +97,12 @@ def size(folder, counts):
 
 
 def busy_share(workers, working, serving, calls_each=1):
-    """The share of time that workers work, if each call then queues for the driver. By mean-value analysis."""
-    queue = 0.0
+    """The share of time that workers work, if each call then queues for each of `serving`. By mean-value analysis."""
+    queues = np.zeros(len(serving))
     for calls in range(1, workers * calls_each + 1):
-        waiting = serving * (1 + queue)
-        rate = calls / (working * calls_each + (waiting + NETWORK_SECONDS))
-        queue = rate * waiting
+        waiting = serving * (1 + queues)
+        rate = calls / (working * calls_each + waiting.sum() + NETWORK_SECONDS)
+        queues = rate * waiting
     return rate * working / workers
 
 
@@ -103,8 +113,11 @@ def projection(folder, count):
     def job(name, source="wine", **settings):
         return in_own_process(source, folder / name, idle_seconds=2, **{"save": "none"} | settings)
 
+    def pool_cpu(found):
+        return np.array([found["driver cpu"], found["relay cpu"]])
+
     def outside_pool(found):
-        return found["job cpu"] - found["pool and idle cpu"] - found["start cpu"]
+        return found["job cpu"] - found["ray cpu"]
 
     def run_length(name, **settings):
         found = job(name, backend="inline", **settings)
@@ -116,21 +129,26 @@ def projection(folder, count):
     long_history = LIGHT | {"population": 2, "generations": 50, "save": "all"}
     few, many = (job(f"exported{runs}", repeats=runs, **long_history) for runs in (500, 500 + count // 2))
     cut = job("cut", repeats=max(2, count // 1500), grain="shards", **heavy)
-    per_call = singly["pool cpu"] / singly["calls"] - batched["pool cpu"] / batched["runs"]
-    per_run = (many["pool cpu"] - few["pool cpu"]) / (many["runs"] - few["runs"])
+    per_run = pool_cpu(batched).clip(0) / batched["runs"]
+    per_call = pool_cpu(singly) / singly["calls"] - per_run
+    per_run[0] += many["drafts cpu"] / many["runs"]
     serial = (outside_pool(many) - outside_pool(few)) / (many["runs"] - few["runs"])
-    per_round = cut["rounds cpu"] / cut["rounds"]
-    per_shard = (cut["pool cpu"] - cut["rounds cpu"]) / cut["calls"]
-    header("The driver's cost", "µs")
-    row("A call to an actor, at `runs`", f"{per_call * 1e6:.0f}")
-    row("A run: sent, received, stored, and its long tables drafted", f"{per_run * 1e6:.0f}")
-    row("A run: planned, and the rest exported, while workers wait", f"{serial * 1e6:.0f}")
-    row("A shard of the tall table's population", f"{per_shard * 1e6:.0f}")
-    row("A generation of it: selecting, crossing and mutating", f"{per_round * 1e6:.0f}")
+    per_round = np.array([cut["rounds cpu"] / cut["rounds"], 0])
+    per_shard = (pool_cpu(cut) - per_round * cut["rounds"]) / cut["calls"]
+    header("CPU time in µs", "The driver", "Its relay")
+    for name, seconds in (
+        ("A call to an actor, at `runs`", per_call),
+        ("A run: sent, received, stored, and its long tables drafted", per_run),
+        ("A run: planned, and the rest exported, while workers wait", (serial, 0)),
+        ("A shard of the tall table's population", per_shard),
+        ("A generation of it: selecting, crossing and mutating", per_round),
+    ):
+        row(name, *(f"{part * 1e6:.0f}" for part in seconds))
 
-    def by_runs(run, workers):
-        call = min(run, SLICE_SECONDS) if run > BATCH_SECONDS else min(BATCH_RUNS, BATCH_SECONDS // run) * run
-        return busy_share(workers, call, per_call + per_run * math.ceil(call / run))
+    def by_runs(run, workers, one_core=False):
+        call = min(run, SLICE_SECONDS) if run > BATCH_SECONDS else min(BATCH_RUNS, int(BATCH_SECONDS / run)) * run
+        serving = per_call + per_run * max(1, round(call / run))
+        return busy_share(workers, call, serving.sum(keepdims=True) if one_core else serving)
 
     def by_shards(run, workers):
         generation = run * cut["runs"] / cut["rounds"]
@@ -145,6 +163,7 @@ def projection(folder, count):
         ("`classic`, Wine, 20 nodes", "runs", wine, by_runs),
         ("`ensemble`, Wine", "runs", bagged, by_runs),
         ("Runs of 0.1 s, assumed", "runs", 0.1, by_runs),
+        ("The same, with the driver and its relay on one core", "runs", 0.1, partial(by_runs, one_core=True)),
         ("`classic`, 5,000 × 20, 100 nodes", "runs", tall, by_runs),
         ("`classic`, 5,000 × 20, 100 nodes", "shards", tall, by_shards),
         ("The same with ten times the work, assumed", "shards", 10 * tall, by_shards),
