@@ -107,7 +107,7 @@ def busy_share(workers, working, serving, calls_each=1):
 
 
 def projection(folder, count):
-    from gaelm_ray.execution.backlog import BATCH_RUNS, BATCH_SECONDS, DRIVER_SECONDS, SHARD_SECONDS
+    from gaelm_ray.execution.backlog import BATCH_RUNS, BATCH_SECONDS, DRIVER_SECONDS, SHARD_SECONDS, stretch
     from gaelm_ray.execution.worker import SLICE_SECONDS
 
     def job(name, source="wine", **settings):
@@ -146,7 +146,8 @@ def projection(folder, count):
         row(name, *(f"{part * 1e6:.0f}" for part in seconds))
 
     def by_runs(run, workers, one_core=False):
-        call = min(run, SLICE_SECONDS) if run > BATCH_SECONDS else min(BATCH_RUNS, int(BATCH_SECONDS / run)) * run
+        batch, longest = BATCH_SECONDS * stretch(workers), SLICE_SECONDS * stretch(workers)
+        call = min(run, longest) if run > batch else min(BATCH_RUNS, int(batch / run)) * run
         serving = per_call + per_run * max(1, round(call / run))
         return busy_share(workers, call, serving.sum(keepdims=True) if one_core else serving)
 

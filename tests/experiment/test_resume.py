@@ -112,23 +112,24 @@ def test_another_experiment_is_refused_and_the_folder_left_as_it_was(run, tmp_pa
 @pytest.mark.parametrize("method", ["classic", "de", "pso", "ensemble"])
 def test_a_run_restored_from_its_saved_search_at_every_step_ends_the_same(run, tmp_path, monkeypatch, method):
     run(method=method, out=tmp_path / "whole")
-    advance, calls = worker.Worker.advance, []
+    advance, stopped_at = worker.Worker.advance, set()
 
-    def stop_after_a_few_steps(self, orders):
-        calls.append(orders)
-        if len(calls) % 12 == 0:
+    def stop_at_each_new_journal(self, orders):
+        key, _, _, progress = orders[0]
+        if progress and progress.journal and (key, progress.journal) not in stopped_at:
+            stopped_at.add((key, progress.journal))
             raise KeyboardInterrupt
         return advance(self, orders)
 
     monkeypatch.setattr(worker, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(worker.Worker, "advance", stop_after_a_few_steps)
-    for _ in range(50):
+    monkeypatch.setattr(worker.Worker, "advance", stop_at_each_new_journal)
+    for _ in range(200):
         try:
             run(method=method)
             break
         except KeyboardInterrupt:
             continue
-    assert any(orders[0].progress and orders[0].progress.journal for orders in calls[12::12])
+    assert len(stopped_at) > 3
     assert_same_results(tmp_path / "out", tmp_path / "whole")
 
 
