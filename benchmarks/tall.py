@@ -1,7 +1,7 @@
 """`ensemble` on tall tables: against scikit-learn's gradient boosting, and on two workers against one.
 
 `boosting` is on one thread. In `million`, each fit has a process of its own and every core that it can use, and its
-memory is that process's peak, the table included. `workers` starts a Ray before it times anything.
+memory is that process's peak, the table included. `workers` starts Ray.
 """
 
 import argparse
@@ -9,7 +9,6 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from statistics import median
 
 import numpy as np
 from measure import header, make_table, parse_on_processor, row, seconds
@@ -18,7 +17,6 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from gaelm_ray import GAELMRegressor
-from gaelm_ray.execution.connection import connected
 
 KINDS = {"boosting": HistGradientBoostingRegressor, "ensemble": GAELMRegressor}
 TABLES = {
@@ -47,7 +45,7 @@ def boosting(rows):
             row(table, name, *(f"{figure:.3g}" for figure in figures[:2]), f"{figures[2]:.4g}")
 
 
-def alone(table, name, rows):
+def in_own_process(table, name, rows):
     KINDS[name]().fit(*TABLES[table](300, 20))  # imports
     fitting, _, error = measure(table, rows, 20, KINDS[name](random_state=0))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
@@ -59,19 +57,24 @@ def million(rows):
     for table in TABLES:
         for name in KINDS:
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                row(table, name, *process.submit(alone, table, name, rows).result())
+                row(table, name, *process.submit(in_own_process, table, name, rows).result())
 
 
 def workers(rows):
-    ways = [{"backend": "inline"}, {"backend": "ray", "n_jobs": 1}, {"backend": "ray", "n_jobs": 2}]
-    header(f"Table of {rows:,} × 20", "In-process, s", "One worker, s", "Two workers, s", "Two against one")
-    with connected(None, 2):
-        turns = [
-            [measure("Friedman 1", rows, 20, GAELMRegressor(random_state=0, **way)) for way in ways] for _ in range(2)
-        ]
-    assert len({error for turn in turns for _, _, error in turn}) == 1
-    inline, one, two = (median(fitting for fitting, _, _ in way) for way in zip(*turns, strict=True))
-    row("Friedman 1", f"{inline:.1f}", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
+    """Ray's start and stop are timed apart, by a fit that takes no time."""
+    X, y = TABLES["Friedman 1"](rows, 20)
+    alone = GAELMRegressor(random_state=0)
+    header(f"Friedman 1, {rows:,} × 20", "Seconds", "Less Ray's start and stop")
+    row("In-process", f"{seconds(alone.fit, X, y):.1f}", "")
+    times = []
+    for count in (1, 2):
+        on_ray = {"backend": "ray", "n_jobs": count, "random_state": 0}
+        idle = seconds(GAELMRegressor(generations=0, hidden=2, **on_ray).fit, X[:20], y[:20])
+        whole = seconds((shared := GAELMRegressor(**on_ray)).fit, X, y)
+        assert np.array_equal(shared.predict(X[:1000]), alone.predict(X[:1000]))
+        times.append(np.array([whole, whole - idle]))
+        row(f"On Ray with {count}", *(f"{time:.1f}" for time in times[-1]))
+    row("Two workers against one", *(f"{ratio:.2f}" for ratio in times[0] / times[1]))
 
 
 if __name__ == "__main__":

@@ -73,14 +73,14 @@ def gene_bounds(training: Training, hidden: int) -> tuple[np.ndarray, np.ndarray
 def objective(
     training: Training, settings: MethodSettings, hidden: int, exact: bool = False
 ) -> Callable[[np.ndarray], np.ndarray]:
-    """Unless it must be `exact`, it uses float32 where that is sound."""
+    """Unless it must be `exact`, it uses float32 and other short cuts where they are sound."""
     assert settings.activation and settings.alpha is not None
     sample, inputs = training.derive(_laid_out, settings.scale, settings.fitness)
     evaluator = Evaluator(sample, inputs, settings.activation, hidden, settings.alpha)
     shape = (hidden, len(inputs))
     if not exact:
         probes = draw(*gene_bounds(training, hidden), PROBES, training.rng()).reshape(PROBES, *shape)
-        evaluator.try_single(training.derive(_single_inputs, settings.scale, settings.fitness), probes)
+        evaluator.try_cheaper_ways(training.derive(_single_inputs, settings.scale, settings.fitness), probes)
     loss = make_loss(settings.loss, sample)
     return lambda genomes: evaluator.losses(genomes.reshape(len(genomes), *shape), loss)
 

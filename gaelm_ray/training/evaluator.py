@@ -18,7 +18,7 @@ from gaelm_ray.training.solvers import Cholesky, PseudoInverse
 
 BATCH_BYTES = 450_000  # small hidden layers go together, in batches that stay in a core's own cache
 SINGLE_REACH = 1e4  # an input or a weight that is larger than this is left to float64
-SINGLE_ERROR = 3e-3  # what float32 may move the outputs by, as a share of the residuals
+PROBE_ERROR = 3e-3  # what a cheaper way may move the outputs by, as a share of the residuals
 
 _values = Scratch()
 
@@ -36,15 +36,19 @@ class Evaluator:
         self.ways = [Way(solver, inputs) for solver in solvers_for(nodes, alpha)]
 
     @np.errstate(all="ignore")
-    def try_single(self, inputs: np.ndarray, probes: np.ndarray) -> None:
-        """Goes by these float32 `inputs` first, if the typical layers `probes` show that to be sound."""
-        if not self.alpha or is_wide(self.nodes, len(self.sample)) or not np.abs(inputs).max() < SINGLE_REACH:
+    def try_cheaper_ways(self, inputs: np.ndarray, probes: np.ndarray) -> None:
+        """Puts first each cheaper way that the typical layers `probes` show to be sound. `inputs` are float32."""
+        careful = self.ways[0]
+        cheaper = [] if self.alpha else [Way(Cholesky(), careful.inputs)]
+        if not is_wide(self.nodes, len(self.sample)) and np.abs(inputs).max() < SINGLE_REACH:
+            cheaper.append(Way(Cholesky(), inputs))
+        if not cheaper:
             return
-        way = Way(Cholesky(), inputs)
-        single, double = self._outputs(probes, way)[0], self._outputs(probes, self.ways[0])[0]
-        moved, residuals = (np.square(double - other).sum(axis=(1, 2)) for other in (single, self.sample.wanted))
-        if (moved <= SINGLE_ERROR**2 * residuals).all():
-            self.ways.insert(0, way)
+        right = self._outputs(probes, careful)[0]
+        allowed = PROBE_ERROR**2 * np.square(right - self.sample.wanted).sum(axis=(1, 2))
+        for way in cheaper:
+            if (np.square(self._outputs(probes, way)[0] - right).sum(axis=(1, 2)) <= allowed).all():
+                self.ways.insert(0, way)
 
     @np.errstate(all="ignore")
     def losses(self, layers: np.ndarray, loss: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

@@ -147,7 +147,7 @@ def test_float32_is_used_only_where_it_keeps_the_loss(kind, activation):
         values = {
             "activation": activation,
             "fitness": rng.choice(["train", "holdout", "loo"]),
-            "alpha": rng.choice([1e-2, 1e-4, 1e-7]),
+            "alpha": rng.choice([1e-2, 1e-4, 1e-7, 0]),
             "scale": "none" if "values" in kind else "minmax",
         }
         _, genomes, exact = fast_losses(dataset, hidden, **values)
