@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gaelm_ray.errors import InputError
     from gaelm_ray.estimators.faces import ELMClassifier, ELMRegressor, GAELMClassifier, GAELMRegressor
+    from gaelm_ray.estimators.forecaster import GAELMForecaster
     from gaelm_ray.estimators.saving import load_model, save_model
     from gaelm_ray.experiment.driver import run
     from gaelm_ray.experiment.results import load_results
@@ -17,6 +18,7 @@ __all__ = [
     "ELMClassifier",
     "ELMRegressor",
     "GAELMClassifier",
+    "GAELMForecaster",
     "GAELMRegressor",
     "InputError",
     "load_model",
@@ -27,6 +29,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "GAELMForecaster": "estimators.forecaster",
     "InputError": "errors",
     "load_results": "experiment.results",
     "load_model": "estimators.saving",

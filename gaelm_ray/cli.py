@@ -17,13 +17,14 @@ from gaelm_ray.settings.declaration import SWITCH, Setting, parse_group
 from gaelm_ray.streams import safe_streams, show
 
 NOT_FOR_PREDICT = (
-    *("task", "group", "time", "keep", "categorical"),
+    *("task", "group", "time", "keep", "categorical", "horizon", "known", "season"),
     *("target_data", "target_sheet", "test_data", "test_target_data", "test_sheet", "test_variables"),
 )
 NOT_FLAGS = ("command", "source", "model", "table", "folder")
 EXAMPLES = """examples:
   gaelm run jobs/iris_wine.toml
   gaelm run crops.xlsx --target yield
+  gaelm run load.xlsx --horizon 24
   gaelm run wine --method classic --population 20,40
   gaelm predict results/crops/models/crops.ensemble.npz new.xlsx
   gaelm report results/crops
@@ -127,7 +128,7 @@ def _parser() -> Parser:
 
     predict = add("predict", _predict, "Apply a saved model to a table.", "MODEL TABLE [options]")
     predict.add_argument("model", type=Path, help="A .npz file from a results folder's models/.")
-    predict.add_argument("table", type=Path, help="The rows to predict.")
+    predict.add_argument("table", type=Path, help="The rows to predict, or the history to forecast from.")
     predict.add_argument("--out", type=Path, metavar="FILE", help="A .csv, .xlsx or .parquet file. By default, stdout.")
     predict.add_argument("--interval", type=float, metavar="SHARE", help="Add a prediction interval, such as 0.9.")
     _add_flags(predict, [SETTINGS["overwrite"]])

@@ -7,3 +7,5 @@ MAX_GENES = 250_000_000  # in one population
 MAX_POPULATION = 1_000_000  # and offspring
 MAX_EVALUATIONS = 100_000_000  # in one run, whose losses are one value in the store
 MAX_RUNS = 2_000_000
+MAX_HORIZON = 10_000
+MAX_LAGS = 5000

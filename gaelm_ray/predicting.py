@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ from gaelm_ray.tables.matching import as_given, read_inputs
 from gaelm_ray.tables.names import counted
 from gaelm_ray.tables.writing import print_csv
 
+if TYPE_CHECKING:
+    from gaelm_ray.forecast.forecaster import Forecaster
+
 
 def predict_file(
     model_path: Path,
@@ -29,17 +32,61 @@ def predict_file(
     settings: DataSettings,
     overwrite: bool = False,
 ) -> None:
-    """Write the table's columns and the predictions to `out`, or as CSV to stdout."""
+    """Write the table's columns and the predictions, or the forecast from it, to `out`, or as CSV to stdout."""
     if out is not None:
         check_name(out, table, model_path)
     model = read_model(model_path)
+    if isinstance(model, Model):
+        frame, given = _predicted(model, table, interval, settings)
+    else:
+        frame, given = _forecast(model, table, interval, settings)
+    if out is None:
+        with printing():
+            print_csv(frame)
+        return
+    if not overwrite:
+        check_replaceable(out, given, [column.name for column in model.target_columns])
+    write_predictions(frame, out)
+    _say(f"Wrote {counted(len(frame), 'row')} to {out}")
+
+
+def _forecast(
+    model: "Forecaster", table: Path, interval: float | None, settings: DataSettings
+) -> tuple[pd.DataFrame, list[str]]:
+    """The next rows of each station, and the names of the columns that place them."""
+    from gaelm_ray.forecast.future import forecast_on
+    from gaelm_ray.tables.clocks import spell_times
+    from gaelm_ray.tables.forecasting import read_history
+
+    outlook = model.outlook
+    history = read_history(table, model.columns, model.target_columns, outlook, settings)
+    for note in history.notes:
+        _say(note)
+    future = forecast_on(model, history.dataset, 0.9 if interval is None else interval)
+    columns: dict[str, Any] = {}
+    if outlook.station_column:
+        columns[outlook.station_column] = np.array(history.stations)[future.stations].repeat(outlook.horizon)
+    if outlook.time_columns:
+        columns |= spell_times(outlook.time_columns, future.times.ravel(), outlook.calendar.dated)
+    else:
+        columns["step"] = np.tile(np.arange(1, outlook.horizon + 1), len(future.stations))
+    given = list(columns)
+    for index, target in enumerate(model.target_columns):
+        of = f"_{target.name}" if len(model.target_columns) > 1 else ""
+        for end, values in zip([""] if interval is None else ["", "_low", "_high"], future.forecasts, strict=False):
+            columns[f"prediction{of}{end}"] = values[:, :, index].ravel()
+    return pd.DataFrame(columns), given
+
+
+def _predicted(
+    model: Model, table: Path, interval: float | None, settings: DataSettings
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table with the new columns, and the names of its inputs."""
     if interval is not None:
         model.check_level(interval)
     frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say)
-    if out is not None and not overwrite:
-        names = [column.name for column in model.columns]
-        names = names if set(names) <= set(frame.columns) else list(frame.columns)
-        check_replaceable(out, names, [column.name for column in model.target_columns])
+    names = [column.name for column in model.columns]
+    names = names if set(names) <= set(frame.columns) else list(frame.columns)
     added = dict(_predictions(model, inputs, interval))
     if (outside := model.outside(inputs)) is not None:
         added[OUTSIDE_COLUMN] = _marks(outside, np.array([column.name for column in model.columns], dtype=object))
@@ -49,13 +96,7 @@ def predict_file(
     if suffix:
         first = next(iter(added))
         _say(f"{table.name} has columns named as predictions are, so the new ones are {first}{suffix} and so on")
-    frame = pd.concat([frame, pd.DataFrame(added).add_suffix(suffix)], axis=1)
-    if out is None:
-        with printing():
-            print_csv(frame)
-    else:
-        write_predictions(frame, out)
-        _say(f"Wrote {counted(len(frame), 'row')} to {out}")
+    return pd.concat([frame, pd.DataFrame(added).add_suffix(suffix)], axis=1), names
 
 
 def _say(note: str) -> None:

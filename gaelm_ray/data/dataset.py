@@ -22,9 +22,34 @@ class Column:
         return cls(values["name"], values["kind"], tuple(values["categories"]))
 
 
+@dataclass(frozen=True)
+class Calendar:
+    """How a series' times follow each other. Dated ones are days since 1970."""
+
+    dated: bool = False
+    step: float = 1.0
+    months: int = 0  # in a step, where it is whole months
+    weekdays: tuple[int, ...] = ()  # that are open, from Thursday as 0, where some are not
+    minutes: tuple[int, ...] = ()  # of the day that have rows, where some never do
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What is asked of a series that is forecast, and which of its table's columns place a row."""
+
+    horizon: int
+    season: int | None = None  # as the user gave it
+    known: tuple[int, ...] = ()  # the inputs whose future values may be used
+    calendar: Calendar = Calendar()
+    time_columns: tuple[str, ...] = ()
+    station_column: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A missing input is NaN; no target is missing, and nothing is infinite.
+
+    With an `outlook`, the rows are a grid of times, station after station, and a target may be missing too.
 
     The target columns are all categories, for classification, or all numbers, for regression.
     """
@@ -41,6 +66,7 @@ class Dataset:
     times: np.ndarray | None = None  # of a series whose rows are not simply oldest first; NaN where unknown
     stations: np.ndarray | None = None  # whole-number codes, where several series run side by side
     twins: np.ndarray | None = None  # whole-number codes, which copies and replicates of a row share
+    outlook: Outlook | None = None
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -48,6 +74,10 @@ class Dataset:
     @property
     def task(self) -> str:
         return task_of(self.target_columns)
+
+    @property
+    def horizon(self) -> int:
+        return self.outlook.horizon if self.outlook else 0
 
     @property
     def moments(self) -> np.ndarray:
@@ -62,6 +92,8 @@ class Dataset:
         """A digest of the content: the same for every file that reads to the same table."""
         described = [(c.name, c.kind, c.categories) for c in self.columns + self.target_columns]
         digest = hashlib.sha256(repr((described, self.inputs.shape, self.test_rows)).encode())
+        if self.outlook:
+            digest.update(repr((self.outlook.horizon, self.outlook.season, self.outlook.known)).encode())
         for array in (self.inputs, self.targets, self.rows, self.weights, self.groups):
             if array is not None:
                 for start in range(0, len(array), 65536):

@@ -27,6 +27,7 @@ class Splitter(NamedTuple):
     seed: int
     test_size: float = 0
     folds: int = 1
+    horizon: int = 0  # the rows ahead, for a series that is forecast
 
     def sides(self, dataset: Dataset, repeat: int, fold: int) -> Sides:
         """Repeats and folds count from 1."""
@@ -47,6 +48,8 @@ class Splitter(NamedTuple):
 
 
 def splitter_for(dataset: Dataset, protocol: Protocol) -> Splitter:
+    if dataset.outlook and protocol.split in ("random", "kfold"):
+        raise InputError(f"split = {protocol.split!r} would let a forecast see its future: leave it out")
     if dataset.test_rows:
         if protocol.split == "kfold":
             raise InputError("split = 'kfold' cannot be used with test_data: leave one of them out")
@@ -63,7 +66,7 @@ def splitter_for(dataset: Dataset, protocol: Protocol) -> Splitter:
             raise InputError(f"folds = {protocol.folds} is more than the {units} {noun}: give {units} or fewer")
     else:
         kind = protocol.split if protocol.split != "auto" else "ordered" if dataset.ordered else "random"
-        splitter = Splitter(kind, protocol.seed, protocol.test_size)
+        splitter = Splitter(kind, protocol.seed, protocol.test_size, horizon=dataset.horizon)
     if len(dataset) - splitter.test_count(dataset) < 2:
         given = f"folds = {protocol.folds}" if splitter.kind == "kfold" else f"test_size = {protocol.test_size}"
         raise InputError(f"{given} leaves fewer than 2 of the {len(dataset)} rows to train on: test on fewer")

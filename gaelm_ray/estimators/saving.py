@@ -11,7 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.faces import ELMClassifier, ELMRegressor, GAELMClassifier, GAELMRegressor
+from gaelm_ray.estimators.forecaster import GAELMForecaster
 from gaelm_ray.estimators.tasks import Classifier, Estimator
+from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.model.files import begins_as_model, read_model, write_model
 from gaelm_ray.model.model import Model
 
@@ -37,10 +39,17 @@ def load_model(path: str | os.PathLike[str]) -> Any:
     return as_estimator(read_model(Path(path)))
 
 
-def as_estimator(model: Model) -> Any:
+def as_estimator(model: Model | Forecaster) -> Any:
     settings = dict(model.about["settings"])
     if str(settings.get("hidden")).isdigit():
         settings["hidden"] = int(settings["hidden"])
+    if isinstance(model, Forecaster):
+        outlook = model.outlook
+        known = [model.columns[place].name for place in outlook.known] or None
+        settings |= {"horizon": outlook.horizon, "season": outlook.season, "known": known}
+        forecaster = GAELMForecaster(**settings, random_state=model.about["seed"])
+        forecaster._adopt(model)
+        return forecaster
     classes = model.task == "classification"
     kind: type[Estimator] = GAELMClassifier if classes else GAELMRegressor
     if settings["method"] == "elm":

@@ -1,6 +1,7 @@
 """One model from one dataset, by the same runs and pool as a job."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +11,16 @@ from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.executor import Executor
 from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Done, Failed, Order
-from gaelm_ray.methods.catalog import check_request, implementation, shape_of, sizes_of
+from gaelm_ray.methods.catalog import check_request, check_series, cost_of, sizes_of
 from gaelm_ray.methods.runs import Run
 from gaelm_ray.methods.tasks import Generation, Monitor
 from gaelm_ray.methods.workspace import Split
-from gaelm_ray.model.model import Model
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.method import MethodSettings
 
 
 def whole_table(dataset: Dataset, seed: int) -> Split:
-    return Split("data", Splitter("ordered" if dataset.ordered else "random", seed))
+    return Split("data", Splitter("ordered" if dataset.ordered else "random", seed, horizon=dataset.horizon))
 
 
 def fit_model(
@@ -30,18 +30,15 @@ def fit_model(
     execution: Execution,
     say: Callable[[str], None],
     monitor: Monitor | None = None,
-) -> Model:
+) -> Any:
     """Of several hidden sizes, the one with the least left-out error is kept."""
     check_request(settings, dataset)
-    split, shape, cost = (
-        whole_table(dataset, seed),
-        shape_of(dataset, len(dataset)),
-        implementation(settings.method).cost,
-    )
-    orders = [
-        Order((size,), Run(split, settings, size, monitor and _once_each(monitor)), cost(settings, size, shape))
-        for size in sizes_of(settings)
-    ]
+    if dataset.outlook:
+        check_series(settings, dataset)
+    split, orders = whole_table(dataset, seed), []
+    for size in sizes_of(settings):
+        run = Run(split, settings, size, monitor and _once_each(monitor))
+        orders.append(Order((size,), run, cost_of(settings, size, dataset, len(dataset))))
     check_memory(max(order.cost.memory for order in orders), execution, "the fit")
     models = {}
     with Executor({split.data: dataset}, execution, say) as executor:

@@ -12,6 +12,7 @@ from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.statistics import (
     SIGNIFICANCE,
     Difference,
+    diebold_mariano,
     differences,
     friedman,
     holm,
@@ -19,8 +20,10 @@ from gaelm_ray.experiment.statistics import (
     ranks,
     spread_test,
 )
+from gaelm_ray.experiment.tested import period_losses, shared_periods, trivial_tested
 
 GA_METHODS = ("classic", "ensemble")
+TRIVIAL = ("naive", "seasonal")  # the methods that are trivial answers themselves
 MOST_GA_LABELS = 4  # more are compared as a grid is
 TRIVIAL_COLUMNS = [
     *("data", "target", "method", "baseline", "metric", "n", "mean", "baseline_mean", "difference", "ci_low"),
@@ -78,11 +81,17 @@ def compare(groups: Mapping[str, Sequence[Series]]) -> pd.DataFrame:
 def compare_with_trivial(every: Sequence[Series]) -> pd.DataFrame:
     """A row for each label and target. These are a family of their own."""
     rows = []
-    for series in filter(lambda series: len(series.splits), every):
+    for series in filter(lambda series: len(series.splits) and series.settings["method"] not in TRIVIAL, every):
         for target, own in enumerate(series.main_scores(series.splits).T):
-            answer, scores = series.trivial(target)
-            rows.append(_difference(series, target, answer, own, scores[:, series.main_index]))
+            for answer, name, scores in series.trivial(target):
+                losses = _trivial_losses(series, answer)[:, target] if series.table.tested_in_time else None
+                rows.append(_difference(series, target, name, own, scores[:, series.main_index], losses))
     return _corrected(rows, TRIVIAL_COLUMNS)
+
+
+def _trivial_losses(series: Series, answer: int) -> np.ndarray:
+    tested = trivial_tested(series.dataset, series.table, series.tested(series.splits[:1]), answer)
+    return period_losses(series.dataset, series.table, tested)
 
 
 def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
@@ -107,7 +116,8 @@ def _rows(series: Series, baseline: Series) -> Iterator[dict[str, Any]]:
             by_repeat = [scores[whole].reshape(-1, folds).mean(axis=1) for scores in (own, other)]
             spread = spread_test(*by_repeat)
             deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in by_repeat]
-        yield _difference(series, target, baseline.method, own, other) | {
+        losses = baseline.period_losses[:, target] if series.table.tested_in_time else None
+        yield _difference(series, target, baseline.method, own, other, losses) | {
             "repeats": whole.sum() // folds,
             "std": deviations[0],
             "baseline_std": deviations[1],
@@ -116,13 +126,16 @@ def _rows(series: Series, baseline: Series) -> Iterator[dict[str, Any]]:
         }
 
 
-def _difference(series: Series, target: int, baseline: str, own: np.ndarray, other: np.ndarray) -> dict[str, Any]:
-    """From each side's score in each split."""
+def _difference(
+    series: Series, target: int, baseline: str, own: np.ndarray, other: np.ndarray, losses: np.ndarray | None
+) -> dict[str, Any]:
+    """From each side's score in each split and, where the test is in time, the baseline's `losses` by period."""
     table = series.table
     sign = 1 if table.task == "classification" else -1
     with np.errstate(all="ignore"):
         test = paired_test(own, other, table.test_over_train)
         test = Difference(test.mean) if table.fixed_test_set else test  # no repeat has seen other rows
+        test = test if losses is None else _in_time(series, target, losses, test.mean)
         gains = sign * differences(own, other)
         means = own.mean(), other.mean()
     return {
@@ -142,6 +155,15 @@ def _difference(series: Series, target: int, baseline: str, own: np.ndarray, oth
         "p": test.p,
         "gain": sign * test.mean,
     }
+
+
+def _in_time(series: Series, target: int, losses: np.ndarray, difference: float) -> Difference:
+    """The test is of squared errors or of misses. Its interval is carried over to the `difference` in the metric."""
+    own, first = series.period_losses[:, target], series.tested(series.splits[:1])
+    test = diebold_mariano(differences(own, losses), shared_periods(series.table, first))
+    per_loss = 1 / (np.sqrt(own.mean()) + np.sqrt(losses.mean())) if series.table.task == "regression" else 1
+    margin = float((test.high - test.mean) * per_loss)
+    return Difference(difference, difference - margin, difference + margin, test.p)
 
 
 def rank(groups: Mapping[str, Sequence[Series]]) -> Ranking | None:

@@ -55,7 +55,7 @@ def run_job(job: Job) -> Results | None:
         plan, *_ = _prepare(job, tables)  # so that a refusal leaves nothing behind
     for name, table in tables.items():
         terminal.say(f"{name}: " + "\n  ".join(table.info.notes))
-    for note in unused_settings(job, [table.info.splitter.kind for table in tables.values()]):
+    for note in unused_settings(job, [table.info.splitter for table in tables.values()]):
         loud.say(note)
     if job.execution.dry_run:
         show(preview(plan) + "\n")

@@ -15,13 +15,13 @@ from gaelm_ray.errors import StorageError
 from gaelm_ray.experiment.drafts import Drafts
 from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.labels import file_name
-from gaelm_ray.experiment.results import HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
+from gaelm_ray.experiment.results import HISTORY_COLUMNS, Results
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.method import METHODS
 from gaelm_ray.tables.writing import csv_file
 
 TABLES = ("runs", "summary", "comparisons", "trivial")  # of `Results`, each written whole as a CSV file
-LONG_TABLES = {"predictions": PREDICTION_COLUMNS, "history": HISTORY_COLUMNS}  # written a label at a time
+LONG_TABLES = ("predictions", "history")  # written a label at a time
 OPTIONAL = {
     "predictions": "predictions.csv",
     "history": "history.csv",
@@ -35,7 +35,7 @@ MODELS_AT_ONCE = 20
 def wanted_files(folder: Folder, saves: Callable[[str], bool]) -> list[str]:
     """A file that an earlier command saved is kept up to date."""
     optional = [file for name, file in OPTIONAL.items() if saves(name) or folder.has(file)]
-    return [*(f"{table}.csv" for table in TABLES), "job.toml", "failures.csv", *optional]
+    return [*(f"{table}.csv" for table in TABLES), "job.toml", "failures.csv", "steps.csv", *optional]
 
 
 def names_in(files: list[str], models: Iterable[tuple[str, str]]) -> list[str]:
@@ -69,7 +69,8 @@ def export(
         **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
         **{f"{table}.csv": partial(_write_long_table, table, drafts) for table in LONG_TABLES},
         "job.toml": _write_job,
-        "failures.csv": _write_failures,
+        "failures.csv": partial(_write_if_any, "failures"),
+        "steps.csv": partial(_write_if_any, "steps"),
         "models": _write_models,
         "report.html": partial(write_report, painters=painters, repeat=repeat),
     }
@@ -101,14 +102,15 @@ def _write_table(table: str, results: Results, folder: Folder) -> None:
 
 def _write_long_table(table: str, drafts: Drafts, results: Results, folder: Folder) -> None:
     rows = chain.from_iterable(drafts.rows(table, series) for series in results.series)
-    folder.write(f"{table}.csv", chain(csv_file(pd.DataFrame(columns=LONG_TABLES[table])), rows))
+    columns = results.prediction_columns if table == "predictions" else HISTORY_COLUMNS
+    folder.write(f"{table}.csv", chain(csv_file(pd.DataFrame(columns=columns)), rows))
 
 
-def _write_failures(results: Results, folder: Folder) -> None:
-    if len(results.failures):
-        _write_table("failures", results, folder)
+def _write_if_any(table: str, results: Results, folder: Folder) -> None:
+    if len(getattr(results, table)):
+        _write_table(table, results, folder)
     else:
-        folder.remove(["failures.csv"])
+        folder.remove([f"{table}.csv"])
 
 
 def _write_models(results: Results, folder: Folder) -> None:

@@ -4,9 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo, stored_rows
+from gaelm_ray.experiment.tables import TableInfo, stored_dataset
 from gaelm_ray.methods.metrics import METRICS, score
 from gaelm_ray.methods.trivial import trivial_scores
 
@@ -15,8 +14,8 @@ CHUNK_RUNS = 500
 
 def completed_scores(store: Store, table_id: int, table: TableInfo, run_ids: list[int]) -> dict[int, bytes]:
     """Each run's `scores` as format 2 has them. Balanced accuracy on the training rows stays unknown."""
-    rows, targets = stored_rows(store, table_id)
-    dataset = Dataset(np.empty((len(rows), 0)), (), targets, table.target_columns, rows)
+    dataset = stored_dataset(store, table_id, table)
+    targets = dataset.targets
 
     @cache
     def trivial(test_index: bytes) -> np.ndarray:

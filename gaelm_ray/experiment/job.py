@@ -179,8 +179,9 @@ def _methods(top: Values, flags: Values) -> dict[str, MethodSettings]:
             raise InputError(f"unknown method {method!r}: {suggest(str(method), [*METHODS, *sections])}")
         if idle := [name for name in section if name not in ("method", *METHODS[method].uses)]:
             raise InputError(f"{idle[0]} under [methods.{label}] does not apply to {method}: remove it")
+        values = top | section | flags
         unnamed_ensemble = method == "ensemble" and not labels
-        methods |= expand_grid(label, method, {} if unnamed_ensemble else top | section | flags)
+        methods |= expand_grid(label, method, {"lags": values.get("lags")} if unnamed_ensemble else values)
     _check_distinct(list(methods), "methods", "rename one")
     return methods
 

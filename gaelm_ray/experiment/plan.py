@@ -13,9 +13,9 @@ from gaelm_ray.execution.orders import Key, Order, Progress
 from gaelm_ray.experiment.job import Job
 from gaelm_ray.experiment.labels import describe, place_labels
 from gaelm_ray.experiment.store import KEY, Store, put
-from gaelm_ray.experiment.tables import Table, TableInfo, protocol_change
+from gaelm_ray.experiment.tables import Table, TableInfo, protocol_change, ties_of
 from gaelm_ray.limits import MAX_RUNS
-from gaelm_ray.methods.catalog import check_request, implementation, shape_of, sizes_of
+from gaelm_ray.methods.catalog import check_request, check_series, cost_of, sizes_of
 from gaelm_ray.methods.runs import Run
 from gaelm_ray.methods.tasks import Cost
 from gaelm_ray.methods.workspace import Split
@@ -30,14 +30,29 @@ def check_job(job: Job, tables: dict[str, Table]) -> None:
         for settings in job.methods.values():
             try:
                 check_request(settings, table.dataset)
+                if table.info.horizon:
+                    check_series(settings, table.dataset.take(table.info.splitter.sides(table.dataset, 1, 1).train))
             except InputError as error:
                 raise InputError(f"{name}: {error}") from None
+    _refuse_lone_targets(job, tables)
     if (runs := count_runs(job, tables)) > MAX_RUNS:
         raise InputError(f"the job has {runs:,} runs, over the limit of {MAX_RUNS:,}: lower repeats, or vary less")
     check_memory(runs * RUN_BYTES, Execution(backend="inline"), f"a job of {runs:,} runs", "lower repeats")
     nearest = next(folder for folder in (job.out, *job.out.absolute().parents) if folder.exists())
     if not nearest.is_dir():
         raise InputError(f"out = {job.out} cannot be a folder, since {nearest.name} is a file: choose another")
+
+
+def _refuse_lone_targets(job: Job, tables: dict[str, Table]) -> None:
+    """One column beside a table of as many rows is more likely to be its targets than a series."""
+    lengths = {table.info.rows: name for name, table in tables.items() if not table.info.horizon}
+    for name, table in tables.items():
+        outlook, asked = table.dataset.outlook, job.sources[name].settings.horizon
+        if outlook and not outlook.time_columns and asked is None and table.info.rows in lengths:
+            raise InputError(
+                f"{name} has one column, and as many rows as {lengths[table.info.rows]}: give it as target_data if it "
+                "holds that table's targets, or run it alone to forecast it"
+            )
 
 
 def count_runs(job: Job, tables: dict[str, Table]) -> int:
@@ -98,6 +113,7 @@ class Plan:
                     "SET description = excluded.description WHERE description != excluded.description",
                     (table_id, name, info.to_json(), *arrays),
                 )
+                put(connection, "ties", [(table_id, *tie) for tie in ties_of(dataset)], "IGNORE")
             put(connection, "recipes", [(key, recipe) for recipe, key in self._recipe_ids.items()], "IGNORE")
             labels = [(cell.label, cell.recipe_id, json.dumps(describe(cell.settings))) for cell in self.cells]
             put(connection, "labels", labels, "IGNORE")
@@ -146,8 +162,7 @@ class Plan:
 
     def _cost(self, cell: Cell, size: int, refit: bool) -> Cost:
         dataset, info = self.tables[cell.data].dataset, self.tables[cell.data].info
-        shape = shape_of(dataset, info.rows - dataset.test_rows if refit else info.train_rows)
-        return implementation(cell.settings.method).cost(cell.settings, size, shape)
+        return cost_of(cell.settings, size, dataset, info.rows - dataset.test_rows if refit else info.train_rows)
 
     def _orders(self, cell: Cell, splits: list[tuple[int, int]], sizes: tuple[int, ...]) -> Iterator[Order]:
         info = self.tables[cell.data].info

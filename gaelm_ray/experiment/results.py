@@ -17,6 +17,7 @@ from gaelm_ray.experiment.labels import label_order, varied_settings
 from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.store import Store
 from gaelm_ray.experiment.tables import stored_tables
+from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.model.files import parse_model
 from gaelm_ray.model.model import Model
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 RUN_COLUMNS = ["data", "method", "hidden", "repeat", "fold", "selected", "loss", "evaluations", "seconds"]
 SUMMARY_COLUMNS = ["data", "method", "target", "metric", "mean", "std", "ci_low", "ci_high", "n"]
-PREDICTION_COLUMNS = ["data", "method", "repeat", "fold", "row", "target", "actual", "prediction"]
+PREDICTION_COLUMNS = ["data", "method", "repeat", "fold", "row", "step", "target", "actual", "prediction"]
+STEP_COLUMNS = ["data", "method", "target", "step", "rmse", "mae", "mase"]
 HISTORY_COLUMNS = ["data", "method", "repeat", "fold", "generation", "best_loss", "mean_loss"]
 
 
@@ -48,11 +50,13 @@ class Results:
             "FROM asked JOIN labels USING (label) JOIN tables ON table_id = tables.id"
         )
         infos = stored_tables(self.store)
+        forecasts = any(table.horizon for table in infos.values())
+        self.prediction_columns = [name for name in PREDICTION_COLUMNS if forecasts or name != "step"]
         self.series: list[Series] = []
         for data, label, text, table_id, recipe_id, repeats in stored:
             if repeats := repeats if only is None else only.get((data, label)):
-                ids = table_id, recipe_id
-                self.series.append(Series(self.store, data, label, infos[data], json.loads(text), *ids, repeats))
+                stored_as = infos[data], json.loads(text), table_id, recipe_id
+                self.series.append(Series(self.store, data, label, *stored_as, repeats, with_steps=forecasts))
         self.series.sort(key=lambda series: label_order(series.method, series.settings))
         self.methods = {series.method: series.settings for series in self.series}
         self.series.sort(key=lambda series: series.data)
@@ -89,7 +93,7 @@ class Results:
         labels = [series.method for series in self.groups[data]]
         raise InputError(f"the results have no method {method!r} for {data}: {suggest(method, labels)}")
 
-    def model(self, data: str, method: str) -> Model | None:
+    def model(self, data: str, method: str) -> Model | Forecaster | None:
         """The refit on all rows, if one was made."""
         file = self.series_of(data, method).model_file()
         return None if file is None else parse_model(io.BytesIO(file), f"the model of {method} for {data}")
@@ -108,8 +112,9 @@ class Results:
             metrics = dict(zip(series.metrics, series.scores.mean(axis=2).T, strict=True))
             own = {column: series.runs[column] for column in [*RUN_COLUMNS[2:], "validation"]}
             frames.append(pd.DataFrame({"data": series.data, "method": series.method} | own | varied | metrics))
-        tasks = [task for task in METRICS if any(table.task == task for table in self.tables.values())]
-        names = [side + metric for side in ("", "train_") for task in tasks for metric in METRICS[task]]
+        purposes = [purpose for purpose in METRICS if any(table.purpose == purpose for table in self.tables.values())]
+        metrics = dict.fromkeys(metric for purpose in purposes for metric in METRICS[purpose])
+        names = [side + metric for side in ("", "train_") for metric in metrics]
         runs = pd.concat(frames, ignore_index=True)[[*RUN_COLUMNS, *names, "validation", *self.varied.values()]]
         return runs if runs.hidden.all() else runs.assign(hidden=runs.hidden.where(runs.hidden > 0))
 
@@ -128,13 +133,25 @@ class Results:
         return compare_with_trivial(self.series)
 
     @cached_property
+    def steps(self) -> pd.DataFrame:
+        """Each forecast's test error by step ahead, as the mean over the repeats."""
+        rows = []
+        for series in filter(lambda series: series.table.horizon and len(series.splits), self.series):
+            scores = dict(zip(series.metrics, series.selected_scores[0], strict=True))
+            for target, column in enumerate(series.table.target_columns):
+                per_unit = scores["mase"][target] / (scores["mae"][target] or 1)
+                for step, (rmse, mae) in enumerate(series.step_errors[:, target].T.tolist(), 1):
+                    rows.append((series.data, series.method, column.name, step, rmse, mae, mae * per_unit))
+        return pd.DataFrame(rows, columns=STEP_COLUMNS)
+
+    @cached_property
     def ranking(self) -> Ranking | None:
         """Friedman's ranks, where two tables or more share two labels or more."""
         return rank(self.groups)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return _joined((chunk for series in self.series for chunk in series.predictions()), PREDICTION_COLUMNS)
+        return _joined((chunk for series in self.series for chunk in series.predictions()), self.prediction_columns)
 
     @cached_property
     def history(self) -> pd.DataFrame:

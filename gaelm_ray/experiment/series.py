@@ -1,6 +1,6 @@
 """The stored runs of one table under one label."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.experiment.format_1 import completed_scores
 from gaelm_ray.experiment.labels import Description
 from gaelm_ray.experiment.statistics import corrected_margin
 from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo, stored_rows
+from gaelm_ray.experiment.tables import TableInfo, stored_dataset
+from gaelm_ray.experiment.tested import Tested, period_losses, step_errors, unpack_tested
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.methods.trivial import ANSWERS
 from gaelm_ray.settings.method import SIZES
 
 CHUNK_ROWS = 200_000
+MOST_AVERAGED = 100
 SCALARS = ("id", "repeat", "fold", "size", "hidden", "loss", "validation", "evaluations", "seconds")
 BOUNDS = {"accuracy": (0, 1), "macro_f1": (0, 1), "balanced_accuracy": (0, 1), "r2": (-np.inf, 1)}
 
@@ -33,6 +36,11 @@ class Series:
     recipe_id: int
     repeats: int  # as asked for; a partial job holds fewer
     first_repeat: int = 0  # with `repeats`, a part of the series
+    with_steps: bool = False  # whether its folder holds a forecast, so that predictions have a step
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        return stored_dataset(self.store, self.table_id, self.table)
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -45,7 +53,7 @@ class Series:
     @property
     def metrics(self) -> list[str]:
         """The test metrics, then the same on the training rows."""
-        return [side + metric for side in ("", "train_") for metric in METRICS[self.table.task]]
+        return [side + metric for side in ("", "train_") for metric in METRICS[self.table.purpose]]
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -62,12 +70,15 @@ class Series:
         """The place among `metrics` of the one that methods are compared on."""
         return self.metrics.index(self.table.main_metric)
 
-    def trivial(self, target: int) -> tuple[str, np.ndarray]:
-        """The better of the trivial answers on this label's splits, and its test scores as splits × metrics."""
+    def trivial(self, target: int) -> list[tuple[int, str, np.ndarray]]:
+        """The trivial answers to beat: each one's place among the two, its name, and its scores as splits × metrics.
+
+        A forecast has the last value and any last season. Any other table has the one that scores better.
+        """
         both = self._stored[1][self._selected_places, len(self.metrics) :, target].reshape(len(self.splits), 2, -1)
-        constant, last = self.as_error(both[:, :, self.main_index]).mean(axis=0)
-        better = int(last < constant)
-        return ANSWERS[self.table.task][better], both[:, better]
+        first, second = self.as_error(both[:, :, self.main_index]).mean(axis=0)
+        answers = range(min(2, self.table.seasons[target])) if self.table.horizon else [int(second < first)]
+        return [(answer, ANSWERS[self.table.purpose][answer], both[:, answer]) for answer in answers]
 
     @property
     def selected(self) -> pd.DataFrame:
@@ -99,11 +110,24 @@ class Series:
         """The percent misclassified from accuracy. RMSE is an error already."""
         return 100 * (1 - scores) if self.table.task == "classification" else scores
 
-    def tested(self, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The test rows of some of `splits`: their numbers, and rows × targets measured and predicted."""
-        chunks = [chunk[2:] for chunk in self._tested(self.runs.iloc[self._places(splits)])]
-        rows, actual, predicted = map(np.concatenate, zip(*chunks, strict=True))
-        return rows, actual, predicted
+    def tested(self, splits: np.ndarray) -> Tested:
+        """The predictions of some of `splits`."""
+        chunks = [tested for _, _, tested in self._tested(self.runs.iloc[self._places(splits)])]
+        return Tested(*map(np.concatenate, zip(*chunks, strict=True)))
+
+    @cached_property
+    def period_losses(self) -> np.ndarray:
+        """Periods × targets, as the mean over the repeats of an ordered split."""
+        return self._mean_over_repeats(lambda tested: period_losses(self.dataset, self.table, tested))
+
+    @cached_property
+    def step_errors(self) -> np.ndarray:
+        """A forecast's RMSE and MAE × targets × steps, as the mean over the repeats."""
+        return self._mean_over_repeats(lambda tested: step_errors(self.dataset, self.table.horizon, tested))
+
+    def _mean_over_repeats(self, measure: Callable[[Tested], Any]) -> np.ndarray:
+        """Over the first few, as every repeat of an ordered split has the same rows."""
+        return np.mean([measure(self.tested(split)) for split in self.splits[:MOST_AVERAGED, None]], axis=0)
 
     @cached_property
     def failures(self) -> list[tuple[int, int, int, str]]:
@@ -164,24 +188,25 @@ class Series:
         """Chunks of the selected runs' test rows."""
         names = [column.name for column in self.table.target_columns]
         chosen = self.selected if repeat is None else self.selected[self.selected["repeat"] == repeat]
-        for runs, counts, rows, actual, predicted in self._tested(chosen):
+        for runs, counts, tested in self._tested(chosen):
+            places: dict[str, Any] = {"row": np.repeat(self.dataset.rows[tested.index], len(names))}
+            if self.with_steps:
+                steps = np.repeat(tested.steps, len(names))
+                places["step"] = pd.arrays.IntegerArray(steps, steps == 0)
             yield self._frame(
                 runs,
-                counts,
-                row=np.repeat(rows, len(names)),
-                target=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(rows)), names),
-                actual=self._spell(actual),
-                prediction=self._spell(predicted),
+                counts * len(names),
+                **places,
+                target=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(tested.index)), names),
+                actual=self._spell(self.dataset.targets[tested.index]),
+                prediction=self._spell(tested.predicted),
             )
 
-    def _tested(self, chosen: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-        """Chunks of runs, with the count of each one's predictions, and what `tested` gives."""
-        targets = self.table.target_columns
-        rows, actual = stored_rows(self.store, self.table_id)
-        for runs, blobs in self._blobs(chosen, "test_index, predicted", self.table.test_rows * len(targets)):
-            index = np.frombuffer(b"".join(blob[0] for blob in blobs), "<i4")
-            predicted = np.frombuffer(b"".join(blob[1] for blob in blobs), "<f8").reshape(-1, len(targets))
-            yield runs, np.array([len(blob[1]) // 8 for blob in blobs]), rows[index], actual[index], predicted
+    def _tested(self, chosen: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, np.ndarray, Tested]]:
+        """Chunks of runs, with the count of each one's predictions, and those."""
+        each = self.table.test_rows * len(self.table.target_columns) * max(1, self.table.horizon)
+        for runs, blobs in self._blobs(chosen, "test_index, predicted", each):
+            yield runs, *unpack_tested(self.dataset, self.table.horizon, blobs)
 
     @cached_property
     def _selected_places(self) -> np.ndarray:

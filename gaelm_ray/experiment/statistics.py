@@ -7,6 +7,7 @@ from scipy.special import chdtrc, stdtr, stdtrit
 
 SIGNIFICANCE = 0.05
 FEWEST_FOR_SPREAD = 5  # repeats; a spread from fewer says nothing
+FEWEST_STRETCHES = 2  # of a test period, that are as good as independent
 ROUNDING = 1e-10  # scores that differ by less than this share of their size are equal
 
 
@@ -53,6 +54,29 @@ def paired_test(first: np.ndarray, second: np.ndarray, test_over_train: float) -
     margin = float(corrected_margin(gaps, test_over_train))
     p = 2 * stdtr(len(gaps) - 1, -abs(mean) / corrected_error(gaps, test_over_train))
     return Difference(mean, mean - margin, mean + margin, float(p))
+
+
+def diebold_mariano(gaps: np.ndarray, shared: int = 0) -> Difference:
+    """The test of a mean difference in loss, period after period, of which each shares rows with `shared` later ones.
+
+    It has the small-sample correction of Harvey, Leybourne and Newbold. Gaps often persist beyond the shared periods,
+    so their covariances are summed over as many lags as their persistence calls for, and the degrees of freedom
+    count only the stretches of that length.
+    """
+    count, mean = len(gaps), float(gaps.mean())
+    if not np.isfinite(gaps).all() or np.ptp(gaps) == 0:
+        return Difference(mean, p=1.0 if mean == 0 else np.nan)
+    spectrum = np.fft.rfft(gaps - mean, 2 * count)
+    covariances = np.fft.irfft(np.square(np.abs(spectrum)))[:count] / count
+    apart = shared + 1  # periods that share no row
+    persistence = np.clip(covariances[min(apart, count - 1)] / covariances[0], 0, 0.99)
+    lags = shared + int(apart * (5 * persistence / (1 - persistence) ** 0.5) + 0.5)
+    if (freedom := count / (1.5 * lags + 1) - 1) < FEWEST_STRETCHES - 1:
+        return Difference(mean)
+    variance = np.cumsum(np.r_[covariances[0], 2 * covariances[1 : lags + 1]]).max() / count
+    error = np.sqrt(variance * count / (count + 1 - 2 * (lags + 1) + (lags + 1) * lags / count))
+    margin = float(stdtrit(freedom, 1 - SIGNIFICANCE / 2) * error)
+    return Difference(mean, mean - margin, mean + margin, float(2 * stdtr(freedom, -abs(mean) / error)))
 
 
 def spread_test(first: np.ndarray, second: np.ndarray) -> Difference:

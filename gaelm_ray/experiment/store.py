@@ -16,6 +16,7 @@ FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 2
 APPLICATION_ID = 0x67656C6D  # "gelm"
 KEY = "table_id, recipe_id, repeat, fold, hidden"
+TIES = "CREATE TABLE IF NOT EXISTS ties (table_id INTEGER, name TEXT, codes BLOB, PRIMARY KEY (table_id, name))"
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
@@ -33,6 +34,7 @@ CREATE TABLE models ({KEY}, seconds, file, PRIMARY KEY ({KEY}));
 CREATE TABLE checkpoints ({KEY}, journal, seconds, rounds, PRIMARY KEY ({KEY}));
 CREATE TABLE failures ({KEY}, cause, PRIMARY KEY ({KEY}));
 CREATE TABLE machines (description TEXT PRIMARY KEY);
+{TIES};
 COMMIT;
 """
 
@@ -81,6 +83,7 @@ class Store:
     def upgrade(self) -> None:
         """Before runs of this release are added, which an earlier one would misread."""
         if self.read("PRAGMA user_version") != [(FORMAT_VERSION,)]:
+            self.read(TIES)
             self.read(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def update_stamps(self, changes: Mapping[str, list[str]]) -> dict[str, list[str]]:

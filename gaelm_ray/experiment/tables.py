@@ -15,11 +15,14 @@ from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
 from gaelm_ray.experiment.job import Source, is_builtin
 from gaelm_ray.experiment.store import Store
+from gaelm_ray.methods.forecast.scoring import origins_among
+from gaelm_ray.methods.forecast.series import main_seasons, seasons_of
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.settings.protocol import Protocol
-from gaelm_ray.tables.names import listed
+from gaelm_ray.tables.names import counted, listed
 from gaelm_ray.tables.sources import read_dataset
 
+TIES = {"times": "<f8", "stations": "<i8", "twins": "<i8"}
 UNEVEN = 3  # times as many rows in one class as in another
 
 
@@ -38,6 +41,17 @@ class TableInfo:
     class_counts: tuple[tuple[int, ...], ...]  # for each target of classes
     arrangement: str = ""  # a digest of the times and twins that shape the splits, if any do
     kept_whole: tuple[str, ...] = ()  # "groups" and "twins"
+    seasons: tuple[int, ...] = ()  # of a forecast's targets, as the training rows show them; 1 is none
+    dated: bool = False  # the times are days since 1970
+
+    @property
+    def horizon(self) -> int:
+        return self.splitter.horizon
+
+    @property
+    def purpose(self) -> str:
+        """The task, or `forecast`."""
+        return "forecast" if self.horizon else self.task
 
     @property
     def task(self) -> str:
@@ -51,12 +65,17 @@ class TableInfo:
     @property
     def main_metric(self) -> str:
         """The one that methods are compared on."""
-        return "balanced_accuracy" if self.uneven else METRICS[self.task][0]
+        return "balanced_accuracy" if self.uneven else METRICS[self.purpose][0]
 
     @property
     def fixed_test_set(self) -> bool:
         """Whether every repeat tests on the same rows or, with groups in a series, on the same period."""
         return self.splitter.kind in ("ordered", "given")
+
+    @property
+    def tested_in_time(self) -> bool:
+        """Whether differences are judged over the periods of one later stretch of the same rows."""
+        return self.splitter.kind == "ordered" and "groups" not in self.kept_whole
 
     @property
     def test_over_train(self) -> float:
@@ -72,13 +91,15 @@ class TableInfo:
         values["class_counts"] = tuple(map(tuple, values.get("class_counts", ())))
         for key in ("columns", "target_columns"):
             values[key] = tuple(map(Column.from_json, values[key]))
-        for key in ("notes", "kept_whole"):
+        for key in ("notes", "kept_whole", "seasons"):
             values[key] = tuple(values.get(key, ()))
         values.setdefault("train_rows", values["rows"] - values["test_rows"])  # format 1 trained on all the rest
         return cls(**values | {"splitter": Splitter(*values["splitter"])})
 
     def change_from(self, stored: "TableInfo") -> str | None:
         """What would make runs on this table incomparable with the stored ones."""
+        if self.horizon != stored.horizon:
+            return f"horizon changed from {stored.horizon} to {self.horizon}"
         if self.fingerprint != stored.fingerprint:
             for noun, key in (("target", "target_columns"), ("inputs", "columns")):
                 was, now = ([column.name for column in getattr(info, key)] for info in (stored, self))
@@ -105,16 +126,25 @@ def stored_tables(store: Store) -> dict[str, TableInfo]:
     for table_id, name, description in store.read("SELECT id, name, description FROM tables"):
         table = tables[name] = TableInfo.from_json(description)
         if table.task == "classification" and not table.class_counts:
-            counts = _class_counts(table.target_columns, stored_rows(store, table_id)[1])
+            counts = _class_counts(table.target_columns, stored_dataset(store, table_id, table).targets)
             tables[name] = replace(table, class_counts=counts)
     return tables
 
 
-def stored_rows(store: Store, table_id: int) -> tuple[np.ndarray, np.ndarray]:
-    """A table's row numbers, and its rows × targets."""
-    [(numbers, targets)] = store.read("SELECT rows, targets FROM tables WHERE id = ?", table_id)
+def ties_of(dataset: Dataset) -> list[tuple[str, bytes]]:
+    """What the store keeps of a series' arrangement."""
+    arrays = {name: getattr(dataset, name) for name in TIES if dataset.ordered}
+    return [(name, array.astype(TIES[name]).tobytes()) for name, array in arrays.items() if array is not None]
+
+
+def stored_dataset(store: Store, table_id: int, table: TableInfo) -> Dataset:
+    """The table without its inputs."""
+    [(numbers, values)] = store.read("SELECT rows, targets FROM tables WHERE id = ?", table_id)
     rows = np.frombuffer(numbers, "<i8")
-    return rows, np.frombuffer(targets, "<f8").reshape(len(rows), -1)
+    found = store.read("SELECT name, codes FROM ties WHERE table_id = ?", table_id) if table.arrangement else []
+    ties: dict[str, Any] = {name: np.frombuffer(codes, TIES[name]) for name, codes in found}
+    targets = np.frombuffer(values, "<f8").reshape(len(rows), -1)
+    return Dataset(np.empty((len(rows), 0)), (), targets, table.target_columns, rows, **ties)
 
 
 def _class_counts(columns: tuple[Column, ...], targets: np.ndarray) -> tuple[tuple[int, ...], ...]:
@@ -139,8 +169,11 @@ class Table:
 
 
 def read_table(name: str, source: Source, protocol: Protocol) -> Table:
-    reading = read_dataset(source.data, source.settings)
-    dataset = reading.dataset if reading.ungrouped else replace(reading.dataset, twins=find_twins(reading.dataset))
+    shuffled = protocol.split in ("random", "kfold") and source.settings.horizon is None
+    reading = read_dataset(source.data, replace(source.settings, horizon=0) if shuffled else source.settings)
+    dataset = reading.dataset
+    if not reading.ungrouped and not dataset.outlook:
+        dataset = replace(dataset, twins=find_twins(dataset))
     try:
         splitter = splitter_for(dataset, protocol)
     except InputError as error:
@@ -161,6 +194,7 @@ def read_table(name: str, source: Source, protocol: Protocol) -> Table:
         notes += _unseen_classes(dataset, sides) if splitter.kind == "ordered" else []
     elif dataset.ordered:
         notes.append(f"With split = {splitter.kind!r} the rows' times are ignored, which flatters the scores")
+    seasons = _plan_forecasts(name, dataset, sides, notes) if dataset.outlook else []
     kept_whole = tuple(name for name in ("groups", "twins") if getattr(dataset, name) is not None)
     info = TableInfo(
         origin,
@@ -176,8 +210,26 @@ def read_table(name: str, source: Source, protocol: Protocol) -> Table:
         _class_counts(dataset.target_columns, dataset.targets),
         _arrangement_digest(dataset, splitter),
         kept_whole,
+        tuple(seasons),
+        bool(dataset.outlook and dataset.outlook.calendar.dated),
     )
     return Table(dataset, info)
+
+
+def _plan_forecasts(name: str, dataset: Dataset, sides: Sides, notes: list[str]) -> list[int]:
+    """Each target's season. It is said, with the origins, in `notes`."""
+    training = dataset.take(sides.train)
+    if np.isnan(training.targets).all(axis=0).any() or np.isnan(dataset.targets[sides.test]).all():
+        raise InputError(f"{name}: the training rows or the test rows have no value: set another test_size")
+    seasons = main_seasons(seasons_of(training))
+    if not len(origins := origins_among(dataset, np.flatnonzero(sides.test), seasons)):
+        raise InputError(
+            f"{name}: the test rows hold no whole horizon = {dataset.horizon:,}: lower it, or raise test_size"
+        )
+    found = sorted(set(seasons) - {1})
+    notes.append(f"Season: {', '.join(f'{season:,}' for season in found)} rows" if found else "No season")
+    notes.append(f"Forecasts start from {counted(len(origins), 'origin')}, each from the values before it")
+    return seasons
 
 
 def _twin_notes(dataset: Dataset) -> Iterator[str]:

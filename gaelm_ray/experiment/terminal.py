@@ -19,6 +19,7 @@ LINE_SECONDS = 10.0
 SHOWN = {
     "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy"),
     "regression": ("rmse", "mae", "mape", "r2"),
+    "forecast": ("rmse", "mae", "mape", "mase"),
 }
 PERCENT = {"accuracy": "accuracy %", "balanced_accuracy": "balanced accuracy %", "train_accuracy": "train accuracy %"}
 
@@ -73,13 +74,13 @@ def align(rows: list[list[str]], text_columns: int) -> str:
 def summary_table(results: Results) -> str:
     """Mean ± standard deviation over the selected runs, under the trivial answer's: a table for each kind of task."""
     blocks = []
-    for task, metrics in SHOWN.items():
-        groups = [group for group in results.groups.values() if group[0].table.task == task]
+    for purpose, metrics in SHOWN.items():
+        groups = [group for group in results.groups.values() if group[0].table.purpose == purpose]
         if body := [row for group in groups for row in _summary_rows(group, metrics)]:
             header = ["data", "target", "method", *(PERCENT.get(metric, metric) for metric in metrics), "n"]
             blocks.append(align([header, *body], 3))
     labels = {label: label for label in results.methods}
-    verdicts = [sentences(rows, labels) for rows in rows_by_table(results).values()]
+    verdicts = [sentences(rows, labels) for table in rows_by_table(results).values() for rows in table]
     blocks.append("\n".join(f"{verdict.lead} {verdict.detail}".strip() for verdict in verdicts))
     return "\n\n".join(blocks) or "No repeat has finished."
 
@@ -89,9 +90,9 @@ def _summary_rows(group: list[Series], metrics: tuple[str, ...]) -> Iterator[lis
         return
     furthest = max(finished, key=lambda series: len(series.splits))
     for target, column in enumerate(furthest.table.target_columns):
-        answer, trivial = furthest.trivial(target)
+        trivial = [(f"({name})", scores) for _, name, scores in furthest.trivial(target)]
         own = [(series.method, series.selected_scores[:, :, target]) for series in finished]
-        for name, scores in [(f"({answer})", trivial), *own]:
+        for name, scores in [*trivial, *own]:
             by_metric = dict(zip(furthest.metrics, scores.T, strict=False))  # a trivial answer is not trained
             cells = [_cell(metric, by_metric[metric]) if metric in by_metric else "" for metric in metrics]
             yield [furthest.data, column.name, name, *cells, str(len(scores))]

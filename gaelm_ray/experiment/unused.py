@@ -5,13 +5,16 @@ They are named and not refused, since a flag may rightly set aside part of a job
 
 from collections.abc import Collection, Iterator
 
+from gaelm_ray.data.splits import Splitter
 from gaelm_ray.experiment.job import Job
 from gaelm_ray.settings.method import GENETIC, METHOD_SETTINGS, METHODS, RIVALS, MethodSettings
 
 
-def unused_settings(job: Job, splits: Collection[str]) -> Iterator[str]:
-    """A sentence for each cause. `splits` are the kinds of the tables' splitters."""
-    for names, cause in (*_of_protocol(job, set(splits)), *_of_methods(job), *_of_execution(job)):
+def unused_settings(job: Job, splitters: Collection[Splitter]) -> Iterator[str]:
+    """A sentence for each cause."""
+    of_splits = _of_protocol(job, {splitter.kind for splitter in splitters})
+    of_forecasts = _of_forecasts(job, any(splitter.horizon for splitter in splitters))
+    for names, cause in (*of_splits, *of_forecasts, *_of_methods(job), *_of_execution(job)):
         if names:
             yield f"{', '.join(names)} {'has' if len(names) == 1 else 'have'} no effect{cause}."
 
@@ -26,13 +29,20 @@ def _of_protocol(job: Job, splits: set[str]) -> Iterator[tuple[list[str], str]]:
         yield [*_given(job, "test_size"), *split], " with test_data, which holds the test rows"
 
 
+def _of_forecasts(job: Job, forecasts: bool) -> Iterator[tuple[list[str], str]]:
+    if not forecasts:
+        yield _given(job, "lags", "season", "known"), " without horizon"
+    elif job.given.get("method") and any(settings.method == "ensemble" for settings in job.methods.values()):
+        yield _given(job, "activation", "alpha", "scale", "fitness", "loss"), " on ensemble when it forecasts"
+
+
 def _of_methods(job: Job) -> Iterator[tuple[list[str], str]]:
     given, methods = _given(job, *METHOD_SETTINGS), job.methods.values()
     taken = {name for settings in methods for name in METHODS[settings.method].uses}
     yield [name for name in given if name not in taken], ": no method of this job takes it"
     if not job.given.get("method") and not job.given.get("methods"):
         cause = " on ensemble, which keeps its own settings unless method names it"
-        yield [name for name in given if name in METHODS["ensemble"].uses], cause
+        yield [name for name in given if name in METHODS["ensemble"].uses and name != "lags"], cause
     searches = [settings for settings in methods if settings.search]
     changed = [name for name in GENETIC if any(getattr(s, name) != getattr(MethodSettings, name) for s in searches)]
     yield changed, " where your own search takes the place of the GA"

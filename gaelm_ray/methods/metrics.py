@@ -5,6 +5,7 @@ import numpy as np
 METRICS = {
     "classification": ("accuracy", "macro_f1", "balanced_accuracy"),
     "regression": ("rmse", "mae", "mse", "sse", "mape", "r2"),
+    "forecast": ("rmse", "mae", "mse", "sse", "mape", "r2", "mase"),
 }
 
 

@@ -2,13 +2,16 @@
 
 import zlib
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gaelm_ray.methods.catalog import implementation
+from gaelm_ray.forecast.forecaster import Forecaster
+from gaelm_ray.methods.catalog import steps_of
+from gaelm_ray.methods.forecast.scoring import ScoreForecasts
+from gaelm_ray.methods.forecast.series import first_future
 from gaelm_ray.methods.metrics import score
-from gaelm_ray.methods.tasks import Fit, Monitor, Predictor, Request, Steps
+from gaelm_ray.methods.tasks import Fit, Monitor, Predictor, Request, Steps, call
 from gaelm_ray.methods.workspace import Split, Workspace
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
@@ -23,8 +26,8 @@ class Scored(NamedTuple):
     evaluations: int
     scores: bytes  # float64, (test, training, two trivial answers) × metrics × targets
     history: bytes  # float64, generations × (best, mean)
-    test_index: bytes  # int32, positions in the dataset
-    predicted: bytes  # float64, test rows × targets
+    test_index: bytes  # int32, positions in the dataset: of the test rows, or of the first row of each forecast
+    predicted: bytes  # float64, test rows × targets, or (forecasts, low, high) × origins × steps × targets
 
 
 class Score(NamedTuple):
@@ -53,17 +56,21 @@ class Run(NamedTuple):
     hidden: int
     monitor: Monitor | None = None
 
-    def steps(self) -> Steps[Scored | Model]:
+    def steps(self) -> Steps[Scored | Model | Forecaster]:
         """A run of repeat 0 ends in a model, and any other in its scores."""
         split, method = self.split, self.settings.method
         entropy = [split.splitter.seed, split.repeat, split.fold, zlib.crc32(method.encode()), self.hidden]
         request = Request(self.settings, self.hidden, np.random.default_rng(entropy), not split.repeat, self.monitor)
-        fit: Fit = yield from implementation(method).fit(request)
+        fit: Fit = yield from steps_of(request, split.splitter.horizon)
         if request.complete:
-            assert isinstance(fit.model, Model)
+            assert isinstance(fit.model, Model | Forecaster)
             settings = replace(self.settings, hidden=(self.hidden,) if self.hidden else ()).resolved()
-            about = {"settings": settings, "seed": split.splitter.seed, "evaluations": fit.evaluations}
+            about: dict[str, Any] = {"settings": settings, "seed": split.splitter.seed, "evaluations": fit.evaluations}
+            if isinstance(fit.model, Forecaster):
+                about["future"] = yield from call(first_future, fit.model)
             return replace(fit.model, history=fit.history, about=about | {"validation": fit.validation})
-        [(scores, *tested)] = yield [Score(fit.model)]
+        [(scores, *tested)] = yield [
+            ScoreForecasts(fit.model) if isinstance(fit.model, Forecaster) else Score(fit.model)
+        ]
         history = fit.history.astype("<f8").tobytes()
         return Scored(fit.model.nodes, fit.loss, fit.validation, fit.evaluations, scores, history, *tested)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.methods.workspace import Workspace
 from gaelm_ray.settings.method import MethodSettings
 
@@ -86,7 +87,7 @@ class Predictor(Protocol):
 class Fit(NamedTuple):
     """`validation` is a left-out error on the training rows, by which a sweep chooses its size."""
 
-    model: Predictor
+    model: Predictor | Forecaster
     loss: float = np.nan
     validation: float = np.nan
     evaluations: int = 0

@@ -5,22 +5,31 @@ import numpy as np
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.methods.metrics import score
 
-ANSWERS = {"classification": ("commonest class", "last value"), "regression": ("mean", "last value")}
+ANSWERS = {
+    "classification": ("commonest class", "last value"),
+    "regression": ("mean", "last value"),
+    "forecast": ("last value", "last season"),
+}
 
 
-def trivial_scores(dataset: Dataset, trained: np.ndarray, test_index: np.ndarray, series: bool) -> np.ndarray:
-    """Answers × metrics × targets, from the targets `trained` on. Only a series has a last value."""
+def trivial_answers(dataset: Dataset, trained: np.ndarray, test_index: np.ndarray, series: bool) -> list[np.ndarray]:
+    """Each as test rows × targets, from the targets `trained` on. Only a series has a last value."""
     if dataset.task == "classification":
         constant = np.array([np.bincount(codes).argmax() for codes in trained.T.astype(np.intp)], dtype=float)
     else:
         constant = trained.mean(axis=0)
+    answers = [np.broadcast_to(constant, (len(test_index), len(constant)))]
+    if series:
+        before = _rows_before(dataset)[test_index]
+        answers.append(np.where(before[:, None] < 0, constant, dataset.targets[before]))
+    return answers
+
+
+def trivial_scores(dataset: Dataset, trained: np.ndarray, test_index: np.ndarray, series: bool) -> np.ndarray:
+    """The two answers × metrics × targets."""
     actual = dataset.targets[test_index]
-    scores = score(dataset.task, actual, np.broadcast_to(constant, actual.shape))
-    if not series:
-        return np.array([scores, np.full_like(scores, np.nan)])
-    before = _rows_before(dataset)[test_index]
-    last = np.where(before[:, None] < 0, constant, dataset.targets[before])
-    return np.array([scores, score(dataset.task, actual, last)])
+    scores = [score(dataset.task, actual, answer) for answer in trivial_answers(dataset, trained, test_index, series)]
+    return np.array(scores if series else [*scores, np.full_like(scores[0], np.nan)])
 
 
 def _rows_before(dataset: Dataset) -> np.ndarray:

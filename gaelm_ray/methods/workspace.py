@@ -45,12 +45,17 @@ class Training:
         """The same stream at every call, so that all methods of a repeat validate on the same rows."""
         return np.random.default_rng([*self._entropy, 1])
 
+    def with_rows(self, dataset: Dataset) -> "Training":
+        """Rows that were made from these."""
+        return Training(dataset, self._entropy)
+
     def derive(self, build: Callable[..., T], *arguments: Hashable) -> T:
         """`build(self, *arguments)`, remembered while it is among the most recently used."""
         key = (build, arguments)
         value = self._memo.pop(key) if key in self._memo else build(self, *arguments)
         self._memo[key] = value
-        if len(self._memo) > min(MEMO_SIZE, max(6, MEMO_BYTES // self.features.nbytes)):
+        size = self.features.nbytes if self.dataset.columns else self.dataset.targets.nbytes
+        if len(self._memo) > min(MEMO_SIZE, max(6, MEMO_BYTES // size)):
             del self._memo[next(iter(self._memo))]
         return value
 

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from gaelm_ray.model.network import Network
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
 
+if TYPE_CHECKING:
+    from gaelm_ray.forecast.forecaster import Forecaster
+
 FORMAT_VERSION = 2
 ENCODER_ARRAYS = ("source", "level", "fill")
 MODEL_ARRAYS = ("sharpness", "residuals", "importances", "history")
@@ -32,25 +35,32 @@ NAME_AT = 30  # where a zip has its first member's name
 LARGEST_EXPANSION = 100  # we compress nothing, and weights hardly shrink if the user does
 
 
-def write_model(model: Model, path: Path) -> None:
+def write_model(model: "Model | Forecaster", path: Path) -> None:
     with replacing(path) as scratch, scratch.open("wb") as file:
         dump_model(model, file)
 
 
-def dump_model(model: Model, file: IO[bytes]) -> None:
-    description: dict[str, Any] = {
+def dump_model(model: "Model | Forecaster", file: IO[bytes]) -> None:
+    from gaelm_ray.forecast.files import pack_forecaster  # which saves a network inside a forecaster by this function
+
+    described, arrays = _pack(model) if isinstance(model, Model) else pack_forecaster(model)
+    description = {
         "release": __version__,
         "columns": [asdict(column) for column in model.columns],
         "targets": [asdict(column) for column in model.target_columns],
-        "activations": [network.activation for network in model.networks],
-        "parts": [name for name in PARTS if getattr(model, name) is not None],
+        **described,
         "about": model.about,
     }
-    arrays: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "description": json.dumps(description).encode(),
+    np.savez(file, format_version=FORMAT_VERSION, description=json.dumps(description).encode(), **arrays)
+
+
+def _pack(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Its entries in the description, and its arrays."""
+    description: dict[str, Any] = {
+        "activations": [network.activation for network in model.networks],
+        "parts": [name for name in PARTS if getattr(model, name) is not None],
     }
-    arrays |= {name: getattr(model.encoder, name) for name in ENCODER_ARRAYS}
+    arrays: dict[str, Any] = {name: getattr(model.encoder, name) for name in ENCODER_ARRAYS}
     arrays |= {name: getattr(model, name) for name in MODEL_ARRAYS}
     for name in description["parts"]:
         arrays |= {f"{name}_{f.name}": getattr(getattr(model, name), f.name) for f in fields(PARTS[name])}
@@ -61,10 +71,10 @@ def dump_model(model: Model, file: IO[bytes]) -> None:
     for index, network in enumerate(model.networks):
         arrays |= {f"{short}_{index}": getattr(network, name) for name, short in NETWORK_ARRAYS.items()}
         arrays |= _scaling_arrays(network.scaling, index)
-    np.savez(file, **arrays)
+    return description, arrays
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path) -> "Model | Forecaster":
     try:
         file = path.open("rb")
     except OSError as error:
@@ -73,7 +83,7 @@ def read_model(path: Path) -> Model:
         return parse_model(file, str(path))
 
 
-def parse_model(file: IO[bytes], name: str) -> Model:
+def parse_model(file: IO[bytes], name: str) -> "Model | Forecaster":
     try:
         room = LARGEST_EXPANSION * file.seek(0, os.SEEK_END)
         with zipfile.ZipFile(file) as members:
@@ -82,9 +92,7 @@ def parse_model(file: IO[bytes], name: str) -> Model:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
             version = int(arrays["format_version"])
             if version <= FORMAT_VERSION:
-                model = _assemble(arrays)
-                _try_out(model)
-                return model
+                return _unpack(arrays)
     except Exception as error:  # the file may hold anything, such as an array's size that no memory could
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise InputError(
@@ -112,8 +120,21 @@ def is_damaged_model(path: Path) -> bool:
         return True
 
 
+def _unpack(arrays: Mapping[str, np.ndarray]) -> "Model | Forecaster":
+    description = json.loads(arrays["description"].item())
+    if not {"settings", "seed", "evaluations"} <= description["about"].keys():
+        raise ValueError("its settings are missing")
+    if "forecaster" in description:
+        from gaelm_ray.forecast.files import unpack_forecaster
+
+        return unpack_forecaster(description, arrays)
+    model = _assemble(description, arrays)
+    _try_out(model)
+    return model
+
+
 def _try_out(model: Model) -> None:
-    """Raises unless the arrays' shapes agree, and the description has what loading needs."""
+    """Raises unless the arrays' shapes agree."""
     row = np.full((1, len(model.columns)), np.nan)
     model.predict(row)
     model.outside(row)
@@ -121,12 +142,9 @@ def _try_out(model: Model) -> None:
         model.probabilities(row)
     elif {model.interval(row, 0.5)[0].shape[1:], model.residuals.shape[1:]} != {(len(model.target_columns),)}:
         raise ValueError("its residuals do not match its targets")
-    if not {"settings", "seed", "evaluations"} <= model.about.keys():
-        raise ValueError("its settings are missing")
 
 
-def _assemble(arrays: Mapping[str, np.ndarray]) -> Model:
-    description = json.loads(arrays["description"].item())
+def _assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
     columns, targets = (tuple(map(Column.from_json, description[key])) for key in ("columns", "targets"))
     coding: Coding
     if task_of(targets) == "classification":

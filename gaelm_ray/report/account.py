@@ -6,6 +6,7 @@ from gaelm_ray import __version__
 from gaelm_ray.experiment.labels import Description
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.tables import TableInfo
+from gaelm_ray.report.cautions import tests_used
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import counted, listed
 from gaelm_ray.settings.method import SIZES
@@ -31,6 +32,14 @@ RIVALS = {
 }
 
 
+FOR_SERIES = {
+    "naive": "the last value",
+    "seasonal": "the last season",
+    "ets": "exponential smoothing (statsmodels', chosen by AICc)",
+    "arima": "ARIMA (statsmodels', chosen by tests for differences and a stepwise search on AICc)",
+}
+
+
 def paragraphs(verdict: Verdict) -> list[str]:
     return [" ".join(_models(verdict.results, verdict.names)), " ".join(_protocol(verdict))]
 
@@ -39,6 +48,8 @@ def _models(results: Results, names: Mapping[str, str]) -> Iterator[str]:
     first: dict[str, str] = {}
     for label, settings in results.methods.items():
         first.setdefault(settings["method"], label)
+    for_series = [FOR_SERIES[method] for method in FOR_SERIES if first.pop(method, None)]
+    forecasts = [bool(table.horizon) for table in results.tables.values()]
     if first.keys() - RIVALS.keys():
         yield (
             "An extreme learning machine (ELM) has one hidden layer, whose input weights and biases are not trained; "
@@ -48,7 +59,7 @@ def _models(results: Results, names: Mapping[str, str]) -> Iterator[str]:
     for method, label in first.items():
         settings, name = results.methods[label], names[label]
         if method == "ensemble":
-            yield _ensemble(name, settings)
+            yield from [_ensemble(name, settings)] * (not all(forecasts)) + [_blend(name)] * any(forecasts)
         elif method not in RIVALS:
             network = _network(settings)
             yield f"{name} used {'the same network' if network == described else network}."
@@ -59,7 +70,12 @@ def _models(results: Results, names: Mapping[str, str]) -> Iterator[str]:
                 yield _search(settings, {table.task for table in results.tables.values()})
     if rivals := [RIVALS[method] for method in first if method in RIVALS]:
         yield f"The other models were scikit-learn's, on standardised inputs: {listed(rivals)}."
-    if len(results.methods) > len(first):
+    if any(forecasts) and first.keys() - {"ensemble"}:
+        who = listed([names[label] for method, label in first.items() if method != "ensemble"])
+        yield f"To forecast, {who} took a window of past values as inputs, and gave all the steps ahead at once."
+    if for_series:
+        yield f"The forecasts were also compared with {listed(for_series)}."
+    if len(results.methods) > len(first) + len(for_series):
         varied = f", which differed in {listed(list(results.varied))}" if results.varied else ""
         yield f"In all, {len(results.methods):,} variations were run{varied}."
 
@@ -105,6 +121,15 @@ def _ensemble(name: str, settings: Description) -> str:
     )
 
 
+def _blend(name: str) -> str:
+    return (
+        f"To forecast, {name} used a genetic algorithm to evolve designs: a power transform, exponential smoothing "
+        "of the level, trend and seasons, and the lags from which an ELM with direct links corrected that forecast. "
+        "Designs were scored by blocked cross-validation on the training rows. The best and some fixed smoothers were "
+        "averaged with weights that followed those scores and each one's errors just before the origin."
+    )
+
+
 def _splits(table: TableInfo, repeats: int) -> str:
     times, train = "once" if repeats == 1 else f"{repeats:,} times", table.train_rows
     kept = " and ".join(KEPT_WHOLE[name] for name in table.kept_whole)
@@ -116,6 +141,11 @@ def _splits(table: TableInfo, repeats: int) -> str:
         return f"was split at random {times} into {about}{train:,} training and {table.test_rows:,} test rows{whole}"
     if table.splitter.kind == "given":
         return f"was fitted {times} on {train:,} rows and tested on a separate {table.test_rows:,}"
+    if table.horizon:
+        return (
+            f"was fitted {times} on its first {train:,} rows, and forecast {counted(table.horizon, 'step')} ahead from "
+            f"origins in the last {table.test_rows:,}, each from the values before it and with no refit"
+        )
     if "groups" in table.kept_whole:
         return f"was fitted {times} on about {train:,} rows and tested on about {table.test_rows:,} later ones{whole}"
     return f"was fitted {times} on {train:,} rows and tested on the last {table.test_rows:,}{whole}"
@@ -132,8 +162,8 @@ def _protocol(verdict: Verdict) -> Iterator[str]:
         yield f"As the classes of {listed(uneven)} are uneven, methods were compared on balanced accuracy there."
     if verdict.tests:
         yield (
-            "Paired differences in test score were assessed at the 5 % level by the two-sided corrected resampled "
-            "t-test of Nadeau and Bengio (2003)"
+            "Paired differences in test score were assessed at the 5 % level (two-sided) by "
+            + tests_used(results, cited=True)
             + (f", with Holm's correction for {verdict.tests:,} comparisons." if verdict.tests > 1 else ".")
         )
     if results.ranking and results.ranking.p >= 0:

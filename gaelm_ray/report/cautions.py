@@ -30,23 +30,28 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     yield _variations(results)
     if verdict.tests:
         yield (
-            "A difference is called clear when p is below 0.05 in the corrected resampled t-test"
+            f"A difference is called clear when p is below 0.05 in {tests_used(results)}"
             + (f", after Holm's correction for {verdict.tests:,} comparisons" if verdict.tests > 1 else "")
             + ". No clear difference does not show that two methods are equal."
         )
-    if fixed := [data for data, table in results.tables.items() if table.fixed_test_set]:
+    if timed := [data for data, table in results.tables.items() if table.tested_in_time]:
+        yield (
+            f"Every repeat of {listed(timed)} tests on the same rows, so the repeats show only how much a method's own "
+            "randomness matters. Differences are tested over the periods of that stretch, if it is long enough."
+        )
+    if fixed := [data for data, table in results.tables.items() if table.fixed_test_set and data not in timed]:
         yield (
             f"Every repeat of {listed(fixed)} tests on the same rows or period. The repeats show how much a method's "
             "own randomness matters, but not how it would score on other rows, so its error gets no interval and no p."
         )
-    if results.protocol["repeats"] == 1:
+    if results.protocol["repeats"] == 1 and len(timed) < len(results.tables):
         folded = any(table.splitter.folds > 1 for table in results.tables.values())
         yield (
             "There is one repeat, so the tests rest on one division into folds: more repeats would firm them up."
             if folded
             else "There is one repeat, so no difference can be told from luck, and steadiness is unknown: run 10."
         )
-    elif results.protocol["repeats"] < FEWEST_FOR_SPREAD:
+    elif 1 < results.protocol["repeats"] < FEWEST_FOR_SPREAD:
         yield f"There are only {results.protocol['repeats']} repeats, so these findings are fragile: run 10."
     elif results.comparisons.spread_p.notna().any():
         yield (
@@ -57,6 +62,15 @@ def cautions(verdict: Verdict) -> Iterator[str]:
     mape = results.summary[results.summary.metric == "mape"]
     if len(undefined := mape.data[mape["mean"].isna()].unique()):
         yield f"MAPE is undefined for {listed(list(undefined))}, where a measured value is zero."
+
+
+def tests_used(results: Results, cited: bool = False) -> str:
+    resampled, in_time = "the corrected resampled t-test", "the Diebold-Mariano test"
+    if cited:
+        resampled += " of Nadeau and Bengio (2003)"
+        in_time += ", with the small-sample correction of Harvey, Leybourne and Newbold (1997)"
+    kinds = {table.tested_in_time for table in results.tables.values()}
+    return f"{resampled} or, for a series, {in_time}" if len(kinds) == 2 else in_time if True in kinds else resampled
 
 
 def _variations(results: Results) -> str:
@@ -83,7 +97,9 @@ def _attribution(verdict: Verdict) -> Iterator[str]:
         yield "No plain ELM was run, so these results cannot say whether the GA helped: add the method elm."
         return
     classic = [label for label in verdict.genetic if methods[label]["method"] == "classic"]
-    if differing := [name for name in NETWORK if any(methods[label][name] != plain[0][name] for label in classic)]:
+    if differing := [
+        name for name in NETWORK if any(methods[label].get(name) != plain[0].get(name) for label in classic)
+    ]:
         who = names[classic[0]] if len(classic) == 1 else "Some GA variation"
         yield f"{who} also differs from the plain ELM in {listed(differing)}, so its result is not the GA's alone."
     if len(classic) < len(verdict.genetic):

@@ -15,6 +15,7 @@ class Trace(NamedTuple):
     line: bool = True
     markers: bool = True
     band: np.ndarray | None = None  # the lower ends, above the upper
+    solid: bool = False  # with no dashes, which a dense curve cannot carry
 
 
 class Scale(NamedTuple):
@@ -24,6 +25,7 @@ class Scale(NamedTuple):
     names: tuple[str, ...] = ()
     whole: bool = False
     log: bool = False
+    dates: bool = False  # its values are days since 1970
 
 
 class Plot(NamedTuple):

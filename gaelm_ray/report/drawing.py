@@ -76,7 +76,7 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
 
 def _trace(sheet: Sheet, trace: Trace) -> Line2D:
     colour, marker, filled, dashes = LOOKS[trace.style % len(LOOKS)]
-    weight = 1.1 if len(trace.x) <= 60 else 0.8
+    weight = 1.1 if len(trace.x) <= 60 else 0.8 if len(trace.x) <= 250 else 0.45
     if trace.style == MEASURED:  # broad and pale, so that no method's line resembles it
         colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), 2.4 * weight
     if trace.band is not None:
@@ -85,7 +85,7 @@ def _trace(sheet: Sheet, trace: Trace) -> Line2D:
         trace.x,
         trace.y,
         color=colour,
-        linestyle="none" if not trace.line else (0, dashes) if dashes else "-",
+        linestyle="none" if not trace.line else (0, dashes) if dashes and not trace.solid else "-",
         linewidth=weight,
         marker=marker if trace.markers or len(trace.x) == 1 else "none",
         markevery=max(1, len(trace.x) // 10) if trace.line else None,

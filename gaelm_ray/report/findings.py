@@ -22,7 +22,11 @@ def kind_of(row: Row) -> str:
         return "equal"
     if row.outcome != "untested":
         return row.outcome
-    return "lower" if (row.difference > 0) == row.metric.endswith("accuracy") else "higher"
+    return "lower" if is_gain(row) else "higher"
+
+
+def is_gain(row: Row) -> bool:
+    return row.difference > 0 if row.metric.endswith("accuracy") else row.difference < 0
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, islice
 
 from gaelm_ray.errors import InputError
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.report import score_charts
 from gaelm_ray.report.charts import Exhibit
+from gaelm_ray.report.forecast_charts import forecast_exhibits
 from gaelm_ray.report.prediction_charts import Predictions
 from gaelm_ray.report.search_charts import convergence
 from gaelm_ray.report.view import View
@@ -63,17 +65,17 @@ class Gallery:
 
 def _exhibits(view: View, results: Results) -> Iterator[Exhibit]:
     """Those that are missed least come last."""
-    predictions = Predictions(view)
+    predictions = partial(forecast_exhibits, view, results) if view.table.horizon else Predictions(view).exhibits
     yield from score_charts.spread(view, 0)
     yield from convergence(view)
-    yield from predictions.exhibits(0)
+    yield from predictions(0)
     yield from score_charts.hidden_size(view)
     for name in results.varied:
         yield from score_charts.setting(view, name)
     yield from score_charts.importances(view, results)
     for target in range(1, len(view.targets)):
         yield from score_charts.spread(view, target)
-        yield from predictions.exhibits(target)
+        yield from predictions(target)
 
 
 def _file_word(text: str) -> str:

@@ -112,7 +112,7 @@ def _table(
     }
     return {
         "name": data,
-        "about": f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'input')}; {table.task} of "
+        "about": f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'input')}; {table.purpose} of "
         + listed([column.name for column in table.target_columns], 4),
         "findings": tabulation.verdict.findings(data)[:most],
         "waiting": listed(waiting),
@@ -153,14 +153,17 @@ def _record(verdict: Verdict) -> dict[str, Any]:
         ]
         for row in results.failures.head(LISTED_ROWS).itertuples()
     ]
-    machines = results.machines
+    machines = [
+        [str(row.pop("node")), str(row.pop("processor")), ", ".join(f"{name} {value}" for name, value in row.items())]
+        for row in (machine.dropna().to_dict() for _, machine in results.machines.iterrows())
+    ]
     return {
         "protocol": ", ".join(f"{name} = {value}" for name, value in results.protocol.items()),
         "settings": _listing(["Method", "Label", "Settings"], settings, 3),
         "failures": Grid(
             ["Table", "Method", "Run", "Hidden", "Cause"], failures, 5, len(results.failures) - len(failures)
         ),
-        "machines": _listing(list(machines.columns), machines.fillna(MISSING).to_numpy().tolist(), machines.shape[1]),
+        "machines": _listing(["Node", "Processor", "Versions"], machines, 3),
     }
 
 

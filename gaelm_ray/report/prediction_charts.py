@@ -20,9 +20,11 @@ class Predictions:
 
     @cached_property
     def _tested(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """Row numbers, measured values and each featured label's predictions. Every label has the same splits."""
+        """The rows' times, measured values and each featured label's predictions. Every label has the same splits."""
         found = [series.tested(self.view.repeats[self.view.repeat]) for series in self.view.featured]
-        return found[0][0], found[0][1], [predicted for _, _, predicted in found]
+        dataset, index = self.view.lead.dataset, found[0].index
+        times = dataset.rows if dataset.times is None else dataset.times.argsort(kind="stable").argsort() + 1
+        return times[index], dataset.targets[index], [tested.predicted for tested in found]
 
     def exhibits(self, target: int) -> Iterator[Exhibit]:
         view, (rows, actual, predicted) = self.view, self._tested
@@ -47,7 +49,10 @@ class Predictions:
         rising = np.argsort(actual, kind="stable")
         if in_order:
             shown = np.argsort(rows)[:MOST_IN_LINE]
-            x, across = rows[shown], Scale("Row", whole=True)
+            x, across = (
+                rows[shown],
+                Scale("Row" if self.view.lead.dataset.times is None else "Row, in order of time", whole=True),
+            )
             note = f"The first {len(shown)} of the {len(rows):,} test rows." if len(shown) < len(rows) else ""
         else:
             places = evenly(len(rows), MOST_IN_LINE)

@@ -10,6 +10,7 @@ from gaelm_ray.experiment.comparisons import Ranking
 from gaelm_ray.experiment.labels import base_of
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.series import Series
+from gaelm_ray.model.model import Model
 from gaelm_ray.report.charts import Bars, Boxes, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.search_charts import BAND, MOST_POINTS, MOST_TOGETHER, averaged, vertical
 from gaelm_ray.report.view import View
@@ -88,7 +89,7 @@ def importances(view: View, results: Results) -> Iterator[Exhibit]:
     """Of the lead label's model, or of the first featured one that has a model."""
     for series in dict.fromkeys([view.lead, *view.featured]):
         model = results.model(view.data, series.method)
-        if model is not None and len(model.importances):
+        if isinstance(model, Model) and len(model.importances):
             top = np.argsort(-model.importances, kind="stable")[:MOST_ROWS]
             bars = Bars([model.columns[place].name for place in top], 100 * model.importances[top], "Importance (%)")
             caption = (

@@ -13,6 +13,7 @@ import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
@@ -140,6 +141,14 @@ def _ticks(axis: Axis, scale: Scale, names: list[str]) -> list[str]:
         axis.set_ticks(range(len(names)), names)
         return names
     low, high = sorted(axis.get_view_interval())
+    if scale.dates:
+        locator = AutoDateLocator(minticks=2, maxticks=4)
+        places = [place for place in locator.tick_values(*num2date([low, high])) if low <= place <= high]
+        moments = num2date(places)
+        form = "%m-%d %H:%M" if any(place % 1 for place in places) else "%Y-%m-%d"
+        form = "%Y-%m" if form == "%Y-%m-%d" and all(moment.day == 1 for moment in moments) else form
+        axis.set_ticks(places, labels := [moment.strftime(form) for moment in moments])
+        return labels
     most = 6 if max(abs(low), abs(high)) < 1e4 and high - low > 0.01 else 4
     if scale.log:
         axis.set_major_locator(LogLocator(numticks=most + 1))

@@ -15,6 +15,7 @@ from gaelm_ray.report.wording import MISSING, metric_name, metric_noun, number, 
 MAIN_METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy", "train_macro_f1"),
     "regression": ("rmse", "mae", "mape", "r2", "train_rmse", "train_r2"),
+    "forecast": ("rmse", "mae", "mape", "mase", "r2", "train_rmse"),
 }
 OUTCOMES = {"unclear": "not clear", "lower": "not tested", "higher": "not tested"}
 
@@ -62,7 +63,7 @@ class Tabulation:
 
     def scores(self, data: str, most: int) -> Grid:
         """Mean ± standard deviation."""
-        metrics = MAIN_METRICS[self.results.tables[data].task]
+        metrics = MAIN_METRICS[self.results.tables[data].purpose]
         rows: list[list[str]] = []
         for target, labels in self.summary[data].items():
             forms = [self._form(data, target, metric) for metric in metrics]

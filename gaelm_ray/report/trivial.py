@@ -1,10 +1,11 @@
 """Where every verdict starts: whether the methods beat the answer that needs no model."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.report.findings import Finding, Row, grouped, kind_of
+from gaelm_ray.report.findings import Finding, Row, grouped, is_gain, kind_of
 from gaelm_ray.report.wording import NBSP, counted, listed, metric_noun, number, number_format, shown_factor
 
 MOST_TABLES = 3  # that get a finding each in the headline
@@ -31,8 +32,8 @@ def opening(results: Results, names: Mapping[str, str]) -> list[Finding]:
     """A finding for each table, or one for them all."""
     tables = rows_by_table(results)
     if len(tables) <= MOST_TABLES:
-        return [finding(results, rows, names) for rows in tables.values()]
-    short = [data for data, rows in tables.items() if not set(map(_standing, rows)) <= AHEAD]
+        return [finding(results, rows, names) for table in tables.values() for rows in table]
+    short = [data for data, table in tables.items() if not set(map(_standing, chain(*table))) <= AHEAD]
     if not short:
         return [
             Finding("neutral", f"Every method scored better than the trivial answer on all {len(tables):,} tables.")
@@ -41,8 +42,14 @@ def opening(results: Results, names: Mapping[str, str]) -> list[Finding]:
     return [Finding("worse", lead, f"See {listed(short, 12)}.")]
 
 
-def rows_by_table(results: Results) -> dict[str, list[Row]]:
-    return grouped(results.trivial.itertuples(index=False), lambda row: row.data)
+def rows_by_table(results: Results) -> dict[str, list[list[Row]]]:
+    """A forecast has a list for each trivial answer, and any other table one list."""
+    tables = {}
+    for data, rows in grouped(results.trivial.itertuples(index=False), lambda row: row.data).items():
+        tables[data] = (
+            list(grouped(rows, lambda row: row.baseline).values()) if results.tables[data].horizon else [rows]
+        )
+    return tables
 
 
 def finding(results: Results, rows: list[Row], names: Mapping[str, str]) -> Finding:
@@ -54,6 +61,8 @@ def finding(results: Results, rows: list[Row], names: Mapping[str, str]) -> Find
         value = number(first.baseline_mean * factor, number_format(first.metric, [first.baseline_mean]))
         unit = f"{NBSP}%" if factor > 1 else ""
         detail = f"That answer's test {metric_noun(first.metric)} was {value}{unit}. {detail}".strip()
+    if set(table.seasons) == {1}:
+        detail += " The training rows show no season, so there is no last season to beat."
     if table.uneven:
         column, counts = table.target_columns[0], table.class_counts[0]
         sizes = sorted(zip(counts, column.categories, strict=True), reverse=True)
@@ -75,7 +84,7 @@ def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
     methods = list(dict.fromkeys(row.method for row in rows))
     if len(standings) == 1:
         [standing] = standings
-        untested = "There was no test of significance." if standing == "lower" else ""
+        untested = "There was no test of significance." if standing == "lower" else _by_chance(rows, names)
         if len(methods) > 1:
             return Finding(tone, f"{STANDINGS[standing].of_all} {answer}.", untested)
         did = "scored better than" if standing == "lower" else STANDINGS[standing].of_some.removesuffix(" it")
@@ -90,7 +99,14 @@ def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
         who = [names[m] + (f" (on {n:,} of {targets:,} targets)" if n < targets else "") for m, n in counts.items()]
         if who:
             parts.append(f"{listed(who, MOST_NAMED)} {words.of_some}.")
-    return Finding(tone, f"{lead} {answer}.", " ".join(parts))
+    return Finding(tone, f"{lead} {answer}.", " ".join([*parts, _by_chance(rows, names)]).strip())
+
+
+def _by_chance(rows: list[Row], names: Mapping[str, str]) -> str:
+    """Which methods were ahead, where the test could not tell."""
+    ahead = [row for row in rows if row.outcome == "unclear" and is_gain(row)]
+    who = list(dict.fromkeys(names[row.method] for row in ahead))
+    return f"{listed(who, MOST_NAMED)} scored better, but the test cannot rule out chance." if who else ""
 
 
 def _standing(row: Row) -> str:

@@ -63,7 +63,7 @@ class Verdict:
         """Of one table. Where the headline had no room for its trivial answer, that comes first."""
         if len(self.trivial) <= trivial.MOST_TABLES or data not in self.trivial:
             return self._of_table(data)
-        return [trivial.finding(self.results, self.trivial[data], self.names), *self._of_table(data)]
+        return [trivial.finding(self.results, rows, self.names) for rows in self.trivial[data]] + self._of_table(data)
 
     def _overall(self) -> list[Finding]:
         """Each GA against the baseline, over all tables. In a grid, or with no GA, the labels are counted."""
@@ -120,6 +120,8 @@ class Verdict:
                 f", a difference of {spell(row.difference, '+')}{step} (95\N{NO-BREAK SPACE}% interval "
                 f"{spell(row.ci_low, '+')} to {spell(row.ci_high, '+')}; {p_clause(row.p_holm)})"
             )
+        if row.n == 1 and row.outcome != "untested":
+            return Finding(_tone([row]), lead, f"{detail}.")
         if row.n == 1:
             return Finding("neutral", lead, f"{detail}, on a single split, which may be luck.")
         units = counted(row.n, "repeat" if fixed else "split")

@@ -66,8 +66,11 @@ class View:
             return {}
         splits = common_splits(self.featured)
         repeats, starts, counts = np.unique(splits // self.table.splitter.folds, return_index=True, return_counts=True)
-        whole = counts == counts.max()
-        return {int(r) + 1: splits[s : s + counts.max()] for r, s in zip(repeats[whole], starts[whole], strict=True)}
+        most = counts.max()
+        whole = counts == most
+        return {
+            r + 1: splits[s : s + most] for r, s in zip(repeats[whole].tolist(), starts[whole].tolist(), strict=True)
+        }
 
     @cached_property
     def repeat(self) -> int:

@@ -17,6 +17,10 @@ METHOD_NAMES = {
     "boosting": "Gradient boosting",
     "svm": "SVM",
     "mlp": "BP network",
+    "naive": "Last value",
+    "seasonal": "Last season",
+    "ets": "ETS",
+    "arima": "ARIMA",
 }
 METRIC_NAMES = {
     "accuracy": "accuracy (%)",

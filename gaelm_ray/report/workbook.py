@@ -21,6 +21,8 @@ def sheets(tabulation: Tabulation) -> dict[str, pd.DataFrame]:
                     row |= {name: score.mean * factor, f"{name} SD": score.std * factor}
                 rows.append(row)
     made = {"Summary": pd.DataFrame(rows), "Comparisons": results.comparisons}
+    if len(results.steps):
+        made["Steps"] = results.steps
     if ranking := results.ranking:
         ranks = [(names[label], label, rank) for label, rank in ranking.mean_ranks.items()]
         made["Ranks"] = pd.DataFrame(ranks, columns=["Method", "Label", "Mean rank"])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gaelm_ray.limits import MAX_HORIZON
 from gaelm_ray.settings.declaration import choice, setting, several, text, whole
 
 COLUMNS = several(text("a column's name, its position from 1, or a range such as 1:12"), commas=False)
@@ -30,6 +31,13 @@ class DataSettings:
         COLUMNS,
         "The columns that order the rows, coarsest first, as in year and month, or none. By default, detected.",
     )
+    horizon: int | None = setting(
+        None,
+        whole(0, MAX_HORIZON),
+        "How many rows ahead to forecast. By default 1 for a table of nothing but time and a value, and otherwise 0.",
+    )
+    known: tuple[str, ...] = setting((), COLUMNS, "Inputs whose future values a forecast may use.")
+    season: int | None = setting(None, whole(1), "The rows in a series' season: 1 for none. By default, detected.")
     target_data: str | None = setting(None, text("a table's path"), "A second table with the targets, row for row.")
     target_sheet: str | None = setting(None, SHEET, "The sheet of target_data to read. By default, as for sheet.")
     test_data: str | None = setting(None, text("a table's path"), "A separate table of test rows.")

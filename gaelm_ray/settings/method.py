@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gaelm_ray.limits import MAX_HIDDEN
+from gaelm_ray.limits import MAX_HIDDEN, MAX_LAGS
 from gaelm_ray.settings.custom import Custom, or_custom
 from gaelm_ray.settings.declaration import (
     Kind,
@@ -61,6 +61,9 @@ class MethodSettings:
     scale: str | None = setting(
         "minmax", choice("minmax", "standard", "none"), "How inputs are scaled, from the training rows."
     )
+    lags: int | None = setting(
+        None, whole(1, MAX_LAGS), "How many past values a forecast takes. By default evolved, or else about a season."
+    )
     population: int = setting(40, whole(2), "Genomes in the population.")
     generations: int = setting(50, whole(0), "Rounds of the search after the first population.")
     crossover_rate: float = setting(0.4, real(0, 1), "The chance that a pair of parents is crossed.")
@@ -112,7 +115,7 @@ class MethodEntry:
     defaults: tuple[tuple[str, Any], ...] = ()
 
 
-NETWORK = ("hidden", "activation", "alpha", "scale")
+NETWORK = ("hidden", "activation", "alpha", "scale", "lags")
 SEARCH = ("population", "generations", "fitness", "loss", "patience")
 GENETIC = ("crossover_rate", "mutation_rate", "selection", "crossover", "offspring", "survival")
 ENSEMBLE = {
@@ -135,12 +138,17 @@ METHODS = {
     "ensemble": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
     "de": MethodEntry(2, (*NETWORK, *SEARCH)),
     "pso": MethodEntry(2, (*NETWORK, *SEARCH)),
-    "forest": MethodEntry(1),
-    "boosting": MethodEntry(1),
-    "svm": MethodEntry(1),
-    "mlp": MethodEntry(1),
+    "forest": MethodEntry(1, ("lags",)),
+    "boosting": MethodEntry(1, ("lags",)),
+    "svm": MethodEntry(1, ("lags",)),
+    "mlp": MethodEntry(1, ("lags",)),
+    "naive": MethodEntry(1),
+    "seasonal": MethodEntry(1),
+    "ets": MethodEntry(1),
+    "arima": MethodEntry(1),
 }
-RIVALS = ("forest", "boosting", "svm", "mlp")
+FOR_SERIES = ("naive", "seasonal", "ets", "arima")
+RIVALS = ("forest", "boosting", "svm", "mlp", *FOR_SERIES)
 DEFAULT_METHODS = ("elm", "classic", "ensemble")
 METHOD_SETTINGS = declared(MethodSettings)
 

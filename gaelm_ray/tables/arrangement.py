@@ -26,6 +26,7 @@ MOST_STATION_NUMBERS = 200
 class Arrangement(NamedTuple):
     timeline: Timeline | None = None
     groups: np.ndarray | None = None  # by IDs, where `group` names no column
+    station_column: int | None = None
 
 
 def is_switched_off(names: list[str], choices: tuple[str, ...]) -> bool:
@@ -48,20 +49,28 @@ class Survey:
         timeless = is_switched_off(table.names, settings.time)
         timeline = None if timeless else self._by_named_clock() if settings.time else self._by_clock()
         ids = {} if settings.group else self._repeating_ids
+        if settings.horizon:
+            return Arrangement(timeline, None, self._station_column(timeline, ids))
         if timeline is None and not timeless:
             timeline = self._by_position(ids)
         if timeline is not None:
             table.notes.append(timeline.why)
             ids = {index: codes for index, codes in ids.items() if index not in timeline.columns}
             ids = {index: codes for index, codes in ids.items() if not identifiers.names_a_station(table.names[index])}
-        return Arrangement(timeline, self._groups(ids))
+        return Arrangement(timeline, self._groups(ids), next(iter(self.group), None))
+
+    def _station_column(self, timeline: Timeline | None, ids: dict[int, np.ndarray]) -> int | None:
+        """For a forecast: the user's group, or the one column that tells rows with the same time apart."""
+        if self.group or timeline is None:
+            return next(iter(self.group or ids), None)
+        return next((i for i, codes in (ids | self._input_labels).items() if codes is timeline.stations), None)
 
     def _by_named_clock(self) -> Timeline:
         table = self.reader.table
         indices = select(table, "time", self.reader.settings.time)
         columns = {index: self.inputs.get(index) or self.reader.infer(index) for index in indices}
         evidence = self._evidence(named_clock(table.source, columns))
-        if not np.nanmax(evidence.clock.values, initial=0):
+        if not np.fmax.reduce(evidence.clock.values) > np.fmin.reduce(evidence.clock.values):
             raise InputError(f"{table.source}: time gives every row the same time: name the columns that order them")
         return self._timeline(evidence)
 
@@ -75,7 +84,10 @@ class Survey:
                     table.notes.append(f"Could not read {table.names[index]!r} as dates, to see if rows are a series")
         found = [self._evidence(clock) for clock in find_clocks(dict(sorted(columns.items())))]
         found.sort(key=lambda evidence: evidence.clock.kind not in ("stamp", "date") or not evidence.in_order)
-        return next((self._timeline(evidence) for evidence in found if evidence.is_series()), None)
+        series = [evidence for evidence in found if evidence.is_series()]
+        if self.reader.settings.horizon:  # the user has said that the rows are a series
+            series += [evidence for evidence in found if evidence.clock.kind in ("stamp", "date", "year")]
+        return self._timeline(series[0]) if series else None
 
     def _by_position(self, ids: dict[int, np.ndarray]) -> Timeline | None:
         """The order of the file, or of its row numbers. Whole groups on one side leak nothing as it is."""
@@ -84,7 +96,7 @@ class Survey:
             return None
         if (counter := self._lone_counter()) is not None:
             why = f"The only input, {table.names[counter]!r}, counts the rows, so the rows are a series"
-            return Timeline(self.inputs[counter][1], None, (counter,), why)
+            return Timeline(self.inputs[counter][1], None, (counter,), why, measured=True)
         inputs, why = list(self.inputs.values()), "Each row nearly equals the next, so the rows are a series"
         for index, codes in self._side_by_side(ids):
             order = np.argsort(codes, kind="stable")
@@ -139,7 +151,8 @@ class Survey:
         times = evidence.times()
         if unknown := int(np.isnan(times).sum()):
             why += f"; {counted(unknown, 'row')} with no time can be neither trained nor tested on"
-        return Timeline(times, evidence.stations, evidence.clock.columns, why)
+        clock = evidence.clock
+        return Timeline(times, evidence.stations, clock.columns, why, clock.kind != "cycle", clock.dated)
 
     @cached_property
     def _input_labels(self) -> dict[int, np.ndarray]:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
@@ -22,11 +23,12 @@ class Clock(NamedTuple):
     kind: Literal["stamp", "date", "birth", "year", "cycle", "counter"]
     columns: tuple[int, ...]
     values: np.ndarray
+    dated: bool = False  # the values are days since 1970
 
 
 class Part(NamedTuple):
     names: str
-    days: float  # that one step of it stands for, in a calendar whose months all have 31
+    days: float  # that one step of it stands for, where there is no year to give the months their lengths
     most: float
 
 
@@ -41,6 +43,7 @@ PARTS = {
     "minute": Part("minute|min|mi|分|分钟|分鐘", 1 / 1440, 60),
     "second": Part("second|sec|ss|秒", 1 / 86400, 60),
 }
+TIME_OF_DAY = ("hour", "minute", "second")
 _COUNTER = re.compile(
     r"(?:\w+ )?(?:step|tick|epoch|frame|cycle|period|timestep|timestamp)s?(?: (?:no|nr|number|index|idx|id|count))?"
     r"|(?:elapsed |sample |run |test )?time(?: (?:index|idx|id|point|s|sec|ms|min|h|hr|d))?|elapsed|seq|sequence"
@@ -78,7 +81,7 @@ def find_clocks(columns: dict[int, Read]) -> Iterator[Clock]:
         if column.kind == "date" and np.nanmax(np.abs(values)) <= 1:
             parts.setdefault("hour", (index, values * 24))
         elif column.kind == "date":
-            dates.append(Clock(_kind_of_date(column.name), (index,), values))
+            dates.append(Clock(_kind_of_date(column.name), (index,), values, dated=True))
         elif (part := _part_named(column.name)) or _is_counter(column.name):
             numbers = _numbers(column, values)
             if numbers is not None and part and _fits(numbers, PARTS[part]):
@@ -93,7 +96,7 @@ def find_clocks(columns: dict[int, Read]) -> Iterator[Clock]:
         if "year" not in parts:
             yield Clock("cycle", indices, days)
         elif parts.keys() & {"quarter", "month", "week", "day of year", "day"}:
-            yield Clock("stamp", indices, days)
+            yield Clock("stamp", indices, _days_of_parts({part: numbers for part, (_, numbers) in parts.items()}), True)
         elif np.nanmin(parts["year"][1]) >= 1000:
             yield Clock("year", (parts["year"][0],), parts["year"][1])
     yield from counters
@@ -101,6 +104,9 @@ def find_clocks(columns: dict[int, Read]) -> Iterator[Clock]:
 
 def named_clock(source: str, columns: dict[int, Read]) -> Clock:
     """The order of the columns that `time` names, the first deciding."""
+    for clock in find_clocks(columns):
+        if clock.dated and set(clock.columns) == set(columns):
+            return clock._replace(kind="stamp", columns=tuple(columns))
     keys = []
     for column, values in columns.values():
         if (numbers := _numbers(column, values)) is None:
@@ -109,8 +115,43 @@ def named_clock(source: str, columns: dict[int, Read]) -> Clock:
                 "name columns of dates, numbers or months"
             )
         keys.append(numbers)
+    if len(keys) == 1:
+        return Clock("stamp", tuple(columns), keys[0])
     ranks = np.unique(np.column_stack(keys), axis=0, return_inverse=True)[1].ravel()
     return Clock("stamp", tuple(columns), np.where(np.isnan(keys).any(axis=0), np.nan, ranks))
+
+
+def spell_times(names: tuple[str, ...], times: np.ndarray, dated: bool) -> dict[str, Any]:
+    """Times in the columns that a table gave them in."""
+    if not dated:
+        return {", ".join(names): pd.Series(times.round(9)).convert_dtypes()}
+    moments = pd.to_datetime((times * 86_400_000).round(), unit="ms")
+    parts = [_part_named(name) if len(names) > 1 else None for name in names]
+    if "year" not in parts:  # a date, and perhaps its time of day
+        parts = [part if part in TIME_OF_DAY else None for part in parts]
+    columns: dict[str, Any] = {}
+    for name, part in zip(names, parts, strict=True):
+        if part:
+            numbers = moments.isocalendar().week if part == "week" else getattr(moments, part.replace(" ", "_"))
+            columns[name] = np.asarray(numbers, dtype=np.int64)
+        elif columns or "year" in parts:
+            columns[name] = moments.strftime("%H:%M:%S")
+        else:
+            columns[name] = moments.normalize() if len(names) > 1 else moments
+    return columns
+
+
+def _days_of_parts(parts: dict[str, np.ndarray]) -> np.ndarray:
+    """A year of two digits is from 1950 to 2049, and a week is one of ISO 8601."""
+    year = parts["year"] + np.select([parts["year"] < 50, parts["year"] < 100], [2000, 1900])
+    month = parts["month"] - 1 if "month" in parts else 3 * (parts.get("quarter", 1) - 1) * ("week" not in parts)
+    months = (year - 1970) * 12 + (0 if "day of year" in parts else month)
+    days = np.nan_to_num(months).astype("datetime64[M]").astype("datetime64[D]").astype(float) + 0 * months
+    if day := next((name for name in ("day of year", "day") if name in parts), None):
+        days += parts[day] - 1
+    elif "week" in parts:
+        days += 7 * (parts["week"] - 1) + (0 if "month" in parts else 3 - (days + 6) % 7)
+    return days + sum(parts[part] * PARTS[part].days for part in TIME_OF_DAY if part in parts)
 
 
 def _part_named(name: str) -> str | None:
@@ -136,9 +177,10 @@ def _fits(numbers: np.ndarray, part: Part) -> bool:
 def _with_time_of_day(date: Clock, parts: dict[str, tuple[int, np.ndarray]]) -> Clock:
     if "hour" not in parts or (date.values % 1 > 0).any():
         return date
-    for part in parts.keys() & {"hour", "minute", "second"}:
+    for part in filter(parts.__contains__, TIME_OF_DAY):
         index, numbers = parts[part]
-        date = Clock(date.kind, (*date.columns, index), date.values + np.nan_to_num(numbers) * PARTS[part].days)
+        days = date.values + np.nan_to_num(numbers) * PARTS[part].days
+        date = date._replace(columns=(*date.columns, index), values=days)
     return date._replace(columns=tuple(sorted(date.columns)))
 
 

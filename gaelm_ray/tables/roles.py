@@ -1,6 +1,6 @@
 """Which columns of a table are the targets, the group and the inputs, and why the others are left out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from gaelm_ray.tables.default_target import last_measured, refuse_doubts
 from gaelm_ray.tables.names import listed, position_in, select
 from gaelm_ray.tables.targets import read_targets
 
+FEWEST_FORECAST = 30  # values
 MOST_REASONS = 12
 
 
@@ -29,6 +30,7 @@ class Roles:
     group: dict[int, Read] = field(default_factory=dict)
     arrangement: Arrangement = field(default_factory=Arrangement)
     ungrouped: bool = False  # group = "none"
+    forecast: bool = False
 
 
 def assign_roles(table: Table, settings: DataSettings) -> Roles:
@@ -46,7 +48,11 @@ def assign_roles(table: Table, settings: DataSettings) -> Roles:
     for name, chosen in (("drop", drop), ("group", group), ("time", time)):
         if both := [table.names[index] for index in targets if index in chosen]:
             raise InputError(f"{listed(both)} is both a target and in {name}: take it out of one")
-    if len(table.names) == 1:
+    if settings.horizon and settings.task == "classification":
+        raise InputError("horizon forecasts numbers, not classes: leave out task or horizon")
+    if settings.horizon:
+        reader = ColumnReader(table, replace(settings, task="regression"))
+    elif len(table.names) == 1 and not _may_be_forecast(reader, reader.infer(0)):
         raise InputError(
             f"{table.source} has one column only: give inputs and a target, or set separator. If it holds the "
             "targets of another table, give it as target_data"
@@ -61,15 +67,26 @@ def assign_roles(table: Table, settings: DataSettings) -> Roles:
 
     left_out = dict.fromkeys(drop, "in drop") | {i: why for i, why in unusable.items() if i not in drop}
     suspects = _read_inputs(reader, roles, {*left_out, *targets, *group}, keep, categorical)
-    _require_inputs(table, roles, left_out, suspects)
     target = roles.targets[targets[0]]
     roles.arrangement = Survey(reader, roles.inputs, target, left_out | suspects, roles.group).arrange()
-    suspects |= _leave_out_copies(roles, keep)
-    if not settings.target and not table.target and not (table.headed and roles.arrangement.timeline):
-        refuse_doubts(table, roles.inputs, targets[0], target)
+    timeline = roles.arrangement.timeline
+    bare = len(table.names) == 1 or (timeline and timeline.columns and roles.inputs.keys() <= set(timeline.columns))
+    roles.forecast = bool(settings.horizon or (bare and _may_be_forecast(reader, target)))
+    if not roles.forecast:
+        _require_inputs(table, roles, left_out, suspects)
+        suspects |= _leave_out_copies(roles, keep)
+        if not settings.target and not table.target and not (table.headed and timeline):
+            refuse_doubts(table, roles.inputs, targets[0], target)
     if left_out or suspects:
         table.notes.append(f"Left out {_reasons(table, left_out, suspects)}")
     return roles
+
+
+def _may_be_forecast(reader: ColumnReader, target: Read) -> bool:
+    """Whether a table of nothing but time and this target is forecast without being asked."""
+    settings = reader.settings
+    enough = np.count_nonzero(~np.isnan(target[1])) >= FEWEST_FORECAST
+    return bool(enough and target[0].kind == "number" and settings.horizon is None and not settings.test_data)
 
 
 def _read_inputs(
@@ -121,7 +138,7 @@ def _reasons(table: Table, left_out: dict[int, str], suspects: dict[int, str]) -
 
 
 def _has_values(cells: Cells) -> bool:
-    return not all(map(is_missing, cells.words)) or not np.isnan(cells.numbers).all()
+    return not all(map(is_missing, cells.words)) or not np.isnan(cells.largest)
 
 
 def _why_unusable(table: Table, index: int) -> str | None:

@@ -13,6 +13,7 @@ from gaelm_ray.tables.categories import Labels, codes_among, sort_labels
 from gaelm_ray.tables.cells import Table
 from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.columns import ColumnReader
+from gaelm_ray.tables.forecasting import series_of
 from gaelm_ray.tables.matching import find_columns, gap_notes
 from gaelm_ray.tables.matrix import stack_columns
 from gaelm_ray.tables.names import counted, listed
@@ -33,6 +34,8 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     """Read a path, `iris`, `wine`, `openml:ID`, a DataFrame, a 2-D array or an `(X, y)` pair."""
     table = open_table(source, settings)
     roles = assign_roles(table, settings)
+    if roles.forecast and (reading := _read_series(table, roles, settings)):
+        return reading
     rows = _rows_with_targets(table, roles)
     _check_training(table, roles, rows)
     numbers, test_rows, training_rows = rows + 1, 0, rows
@@ -53,6 +56,24 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     _check_test_rows(dataset)
     notes = [*_summary(dataset, roles), *notes, *gap_notes(dataset.columns, dataset.inputs)]
     return Reading(dataset, tuple(notes), roles.ungrouped)
+
+
+def _read_series(table: Table, roles: Roles, settings: DataSettings) -> Reading | None:
+    """Times that make no grid are an error where a forecast was asked for. Otherwise they can be an input."""
+    if settings.test_data:
+        raise InputError("horizon tests on a series' own later rows: join test_data to the table, and set test_size")
+    if roles.targets[min(roles.targets)][0].kind == "category" and not roles.inputs:
+        raise InputError(f"{table.source} holds nothing but classes: give inputs too, or set task to 'regression'")
+    try:
+        dataset, notes = series_of(table, roles, settings)
+    except InputError as error:
+        if settings.horizon or not roles.inputs:
+            raise
+        table.notes.append(f"No forecast is made, and time is the input. {error}")
+        return None
+    if missing := np.count_nonzero(np.isnan(dataset.targets) & (dataset.rows > 0)[:, None]):
+        notes.append(f"Missing values, which are not scored: {missing:,}")
+    return Reading(dataset, (*_summary(dataset, roles), *notes, *table.notes))
 
 
 def _arranged(dataset: Dataset, arrangement: Arrangement, rows: np.ndarray) -> Dataset:
@@ -148,7 +169,7 @@ def _summary(dataset: Dataset, roles: Roles) -> list[str]:
     rows = counted(len(dataset) - dataset.test_rows, "row")
     rows += f" and {counted(dataset.test_rows, 'test row')}" if dataset.test_rows else ""
     targets = dataset.target_columns
-    task = dataset.task
+    task = "forecast" if dataset.outlook else dataset.task
     if task == "classification" and len(targets) == 1:
         task += f" into {len(targets[0].categories):,} classes ({_class_sizes(targets[0], dataset.targets[:, 0])})"
     names = f"target{'s' * (len(targets) > 1)} {listed([column.name for column in targets])}"

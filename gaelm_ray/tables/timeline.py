@@ -23,6 +23,8 @@ class Timeline(NamedTuple):
     stations: np.ndarray | None
     columns: tuple[int, ...]
     why: str
+    measured: bool = False  # the times have a scale, and not only an order
+    dated: bool = False
 
 
 @dataclass(eq=False)

@@ -39,7 +39,11 @@ def test_a_seed_gives_one_model_which_a_file_keeps_without_any_training_row(tmp_
     save_model(regressor(X, y), tmp_path / "model.npz")
     np.testing.assert_array_equal(load_model(tmp_path / "model.npz").predict(X), regressor(X, y).predict(X))
     with np.load(tmp_path / "model.npz") as arrays:
-        assert [name for name in arrays if len(X) in arrays[name].shape] == ["residuals", "spread_below", "spread_above"]
+        assert [name for name in arrays if len(X) in arrays[name].shape] == [
+            "residuals",
+            "spread_below",
+            "spread_above",
+        ]
         # The file's own formula, as docs/models.md gives it.
         outputs = 0
         for i, network in enumerate(load_model(tmp_path / "model.npz").model_.networks):

@@ -52,7 +52,9 @@ def test_what_only_resembles_a_date_is_none(word):
 
 
 def first_column(csv, name, cells):
-    dataset = read(csv(as_text([[name, "y"], *([cell, n % 7 + 0.5] for n, cell in enumerate(cells))])), keep=name)
+    dataset = read(
+        csv(as_text([[name, "y"], *([cell, n % 7 + 0.5] for n, cell in enumerate(cells))])), keep=name, horizon=0
+    )
     return dataset.columns[0].kind, dataset.inputs[:, 0].tolist()
 
 
