@@ -6,19 +6,11 @@ import sys
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from textbook import PLAIN
 
 from gaelm_ray.model.activations import ACTIVATIONS, constants
 from gaelm_ray.model.layer import activate
 
-PLAIN = {
-    "sigmoid": expit,
-    "tanh": np.tanh,
-    "sine": np.sin,
-    "relu": lambda z: np.maximum(z, 0),
-    "radial": lambda z: np.exp(-(z**2)),
-    "hard_limit": lambda z: 1.0 * (z >= 0),
-}
 SUMS = np.r_[np.linspace(-45, 45, 20_001), np.logspace(-12, 4, 99), -np.logspace(-12, 4, 99)]
 TANH = "import numpy, gaelm_ray.model.layer as l; print(l.activate('tanh', numpy.ones(1, '{}'))[0].round(4))"
 

@@ -6,22 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from samples import make_dataset, training_of
-from scipy.special import expit
+from textbook import PLAIN
 
 from gaelm_ray.methods import classic
 from gaelm_ray.methods.tasks import Shape
 from gaelm_ray.settings.method import method_settings
 from gaelm_ray.training import evaluator, ridge
 from gaelm_ray.training.validation import scheme_for
-
-PLAIN = {
-    "sigmoid": expit,
-    "tanh": np.tanh,
-    "sine": np.sin,
-    "relu": lambda z: np.maximum(z, 0),
-    "radial": lambda z: np.exp(-(z**2)),
-    "hard_limit": lambda z: 1.0 * (z >= 0),
-}
 
 
 def to_unit(values):
