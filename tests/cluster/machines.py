@@ -89,4 +89,5 @@ class Site(ExitStack):
         (machine.home / ".bashrc").write_text(self.exports + "\n", encoding="utf-8")
         shutil.copy(self.laptop.home / ".ssh" / "gaelm_cluster.pub", machine.home / ".keys")
         options = f"-o AuthorizedKeysFile={HOME}/.keys -o StrictModes=no -o PasswordAuthentication=no"
+        options += " -o 'Subsystem=sftp internal-sftp'"
         machine.sh(f"ssh-keygen -q -t ed25519 -N '' -f .host; {SSHD} -f /dev/null -h {HOME}/.host {options}")
