@@ -49,6 +49,7 @@ class Executor(ExitStack):
         self._pool: Pool | None = None
         self._ray = self.enter_context(ExitStack())
         self._starts = 0
+        self._held = False
         self._ray_failed = False
 
     def run(self, backlog: Backlog) -> Iterator[list[Event]]:
@@ -61,10 +62,13 @@ class Executor(ExitStack):
                 with own_code_travelling(backlog.waiting):
                     yield from Scheduler(self._pool, backlog, self.execution.grain).events()
                 return
+            self._held = worker.held
             if self._pool and not self._works_meanwhile(backlog):
                 yield []
                 continue
             batch = backlog.take_batch(1)
+            # A long run's calls are not saved with its search, so Ray would only do them again.
+            worker.leaves_shared_calls = bool(self._pool) and backlog.seconds_for(batch[0]) > RAY_SECONDS
             outcomes = worker.advance(batch, GLANCE_SECONDS) if self._pool else worker.advance(batch)
             backlog.settle(batch, outcomes)
             yield [*outcomes, Worked(describe_machine("in-process"))]
@@ -105,7 +109,7 @@ class Executor(ExitStack):
         """While Ray starts. A long step, once begun in-process, would keep all of Ray's workers waiting."""
         order = backlog.waiting[0]
         step_seconds = backlog.seconds_for(order) / max(1, order.cost.rounds)
-        return self.execution.backend == "auto" and step_seconds < RAY_SECONDS / 2
+        return self.execution.backend == "auto" and not self._held and step_seconds < RAY_SECONDS / 2
 
     def _start(self, backlog: Backlog) -> None:
         execution, cpus = self.execution, local_workers(backlog, self.execution)

@@ -11,6 +11,7 @@ import queue
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -99,6 +100,9 @@ def _leave(folder: str) -> NoReturn:
         shutil.rmtree(folder, ignore_errors=True)
     if sys.platform != "win32":  # on Windows, Ray ties its processes to ours
         os.killpg(os.getpid(), signal.SIGKILL)
+    elif folder:  # and the logs that we hold open can go only after us
+        sweep = "import shutil, sys, time; time.sleep(2); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+        subprocess.Popen([sys.executable, "-I", "-c", sweep, folder], creationflags=subprocess.CREATE_NO_WINDOW)
     os._exit(0)
 
 

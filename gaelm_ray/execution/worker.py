@@ -7,7 +7,7 @@ from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.execution.orders import Done, Key, Order, Outcome, Paused, failure
 from gaelm_ray.execution.stepper import Stepper
 from gaelm_ray.execution.threads import one_thread
-from gaelm_ray.methods.tasks import Task
+from gaelm_ray.methods.tasks import Evaluate, Task
 from gaelm_ray.methods.workspace import Split, Workspace
 
 SLICE_SECONDS = 1.0  # a call returns at the first step after this, so that its work gets stored
@@ -19,6 +19,8 @@ class Worker:
     def __init__(self, dataset_named: Callable[[str], Dataset]) -> None:
         self._dataset_named = dataset_named
         self._workspaces: dict[Split, Workspace] = {}
+        self.leaves_shared_calls = False  # if so, a run pauses before a round of them, and `held` says so
+        self.held = False
         self._paused: tuple[Key, Stepper] | None = None
 
     def advance(self, orders: list[Order], seconds: float | None = None) -> list[Outcome]:
@@ -31,7 +33,7 @@ class Worker:
                     outcomes.append(self._step(order, deadline))
                 except Exception as error:
                     outcomes.append(failure(order.key, error))
-                if perf_counter() > deadline:
+                if self.held or perf_counter() > deadline:
                     break
         return outcomes
 
@@ -52,8 +54,10 @@ class Worker:
             stepper = Stepper(order.run, order.progress)
         workspace = self._workspace(order.run.split)
         while stepper.tasks:
-            stepper.tell([task.perform(workspace) for task in stepper.tasks])
-            if stepper.tasks and perf_counter() > deadline:
+            self.held = self.leaves_shared_calls and sum(type(task) is not Evaluate for task in stepper.tasks) > 1
+            if not self.held:
+                stepper.tell([task.perform(workspace) for task in stepper.tasks])
+            if stepper.tasks and (self.held or perf_counter() > deadline):
                 stepper.seconds += perf_counter() - started
                 self._paused = order.key, stepper
                 return Paused(order.key, stepper.progress)

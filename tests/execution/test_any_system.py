@@ -58,7 +58,7 @@ def test_a_private_ray_dies_with_its_driver_and_leaves_no_lock(job, short_folder
     assert any(short_folder.iterdir())
     job.driver.kill()
     wait_for(lambda: not living(processes), "Ray to end", seconds=60)
-    assert not any(short_folder.iterdir())
+    wait_for(lambda: not any(short_folder.iterdir()), "Ray's files to go", seconds=30)
     job.resumes(*INLINE)
 
 

@@ -7,7 +7,7 @@ from samples import make_dataset
 
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.execution.backlog import ATTEMPTS, Backlog
-from gaelm_ray.execution.orders import Done, Failed, Order
+from gaelm_ray.execution.orders import Done, Failed, Order, Paused
 from gaelm_ray.execution.packing import pack_outcomes, unpack_orders, unpack_task
 from gaelm_ray.execution.pool import Actor, Departure, Reply
 from gaelm_ray.execution.scheduler import Batch, Scheduler
@@ -114,3 +114,12 @@ def test_one_run_of_many_calls_uses_every_worker_and_hears_their_results_in_orde
     pool = FakePool(50, lambda keys: None)
     found = ends(pool, "auto", [order._replace(run=Blocks(*order.run), cost=Cost(60, 0, 1))])
     assert found == {order.key: repr([number**2 for number in range(60)])} and len(pool.used) == 50
+
+
+def test_a_worker_that_fills_in_for_ray_leaves_it_a_round_of_many_calls():
+    order, worker = orders()[0], Worker(DATASETS.__getitem__)
+    order = order._replace(run=Blocks(*order.run))
+    worker.leaves_shared_calls = True
+    assert [type(outcome) for outcome in worker.advance([order, order])] == [Paused] and worker.held
+    worker.leaves_shared_calls = False
+    assert [type(outcome) for outcome in worker.advance([order])] == [Done] and not worker.held
