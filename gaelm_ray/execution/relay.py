@@ -23,6 +23,14 @@ from gaelm_ray.execution.messages import Command, Connecting, Ended, Notice
 
 FIRST_LINE = b"gaelm relay\n"  # what comes before it was printed by Python's start-up files
 END_SECONDS = 5
+SWEEP = """
+import os, shutil, sys, time
+for _ in range(30):
+    time.sleep(1)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    if not os.path.exists(sys.argv[1]):
+        break
+"""
 
 
 def main(address: str, cpus: str = "", folder: str = "") -> NoReturn:
@@ -95,14 +103,14 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
 
 def _leave(folder: str) -> NoReturn:
     """A cluster ends the actors of a driver that is gone, so nothing needs to be said to it."""
-    kill_all(psutil.Process().children(recursive=True))
-    if folder:
-        shutil.rmtree(folder, ignore_errors=True)
-    if sys.platform != "win32":  # on Windows, Ray ties its processes to ours
+    children = psutil.Process().children(recursive=True)
+    if sys.platform == "win32" and folder:  # the logs that we hold open can go only after us
+        subprocess.Popen([sys.executable, "-I", "-c", SWEEP, folder], creationflags=subprocess.CREATE_NO_WINDOW)
+    kill_all(children)
+    if sys.platform != "win32":
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
         os.killpg(os.getpid(), signal.SIGKILL)
-    elif folder:  # and the logs that we hold open can go only after us
-        sweep = "import shutil, sys, time; time.sleep(2); shutil.rmtree(sys.argv[1], ignore_errors=True)"
-        subprocess.Popen([sys.executable, "-I", "-c", sweep, folder], creationflags=subprocess.CREATE_NO_WINDOW)
     os._exit(0)
 
 
