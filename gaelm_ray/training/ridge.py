@@ -22,7 +22,7 @@ from gaelm_ray.training.solvers import (
     spread,
 )
 
-BLOCK_BYTES = 400_000  # of a narrow layer's values, so that they stay in a core's own cache
+BLOCK_BYTES = 450_000  # of a narrow layer's values, so that they stay in a core's own cache
 BLOCK_ROWS = 2048  # of a wide layer's
 KEEP_BYTES = 256_000_000  # past this, the scored rows' values are computed again, not kept
 
