@@ -12,6 +12,7 @@ from gaelm_ray import load_model, load_results, run
 from gaelm_ray.cli import main
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
+FORMAT_2 = FORMAT_1.with_name("models_2")
 
 
 @pytest.fixture
@@ -29,6 +30,20 @@ def test_a_model_of_format_1_for_numbers_answers_as_it_did():
 
 def test_a_model_of_format_1_for_classes_answers_as_it_did():
     rows, model = pd.read_csv(FORMAT_1 / "rows.csv", parse_dates=["sown"]), load_model(FORMAT_1 / "classes.npz")
+    assert model.predict(rows).tolist() == rows.grade.tolist()
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 0], rows.first_probability, rtol=1e-7)
+
+
+def test_a_model_of_format_2_for_numbers_answers_as_it_did():
+    """It has boxes, a logarithm and a trend, and some rows lie outside its range."""
+    rows, model = pd.read_csv(FORMAT_2 / "rows.csv"), load_model(FORMAT_2 / "numbers.npz")
+    answers = np.column_stack([model.predict(rows), *model.predict_interval(rows, 0.8)])
+    np.testing.assert_allclose(answers, rows[["prediction", "low", "high"]], rtol=1e-7)
+    assert model.outside_range(rows).any(axis=1).tolist() == rows.outside.tolist()
+
+
+def test_a_model_of_format_2_for_classes_answers_as_it_did():
+    rows, model = pd.read_csv(FORMAT_2 / "rows.csv"), load_model(FORMAT_2 / "classes.npz")
     assert model.predict(rows).tolist() == rows.grade.tolist()
     np.testing.assert_allclose(model.predict_proba(rows)[:, 0], rows.first_probability, rtol=1e-7)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import Coding, fit_coding
+from gaelm_ray.data.units import units_of
 from gaelm_ray.evolution.differential import DifferentialEvolution
 from gaelm_ray.evolution.genetic import Genetic
 from gaelm_ray.evolution.search import Search, draw
@@ -25,6 +26,9 @@ from gaelm_ray.training.ridge import BLOCK_ROWS, KEEP_BYTES, Hidden, is_wide, ri
 from gaelm_ray.training.sample import Sample
 from gaelm_ray.training.validation import scheme_for
 
+MOST_FLATTERED = 3000  # units; a search flatters the left-out error of more by about 1 % or less
+TUNED = 8.0  # rows; a layer that was tuned to few rows does worse than a random one, by about this over their count
+FEW_UNITS = 100  # on fewer, one random layer says too little
 PROBES = 2  # genomes on which float32 is tried against float64
 
 
@@ -112,8 +116,25 @@ def decode(
         [loss] = make_loss(settings.loss, training.derive(_sample, settings.scale, "train"))(fitted[None])
         [validation] = make_loss("hinge" if model.task == "classification" else "mse", sample)(left_out[None])
     if completed:
-        model = complete(model, training, sample.scored_rows, left_out.T)
+        versions = [left_out, *_unsearched(training, settings, hidden.nodes)]
+        if model.task == "classification":  # so that one wild left-out row does not flatten every probability
+            versions = [outputs.clip(-1, 2) for outputs in versions]
+        tuned = TUNED if model.task == "regression" and settings.method != "elm" else 0
+        model = complete(model, training, sample.scored_rows, versions[0].T, [each.T for each in versions[1:]], tuned)
     return Fit(model, float(loss), float(validation), 1)
+
+
+@np.errstate(all="ignore")
+def _unsearched(training: Training, settings: MethodSettings, nodes: int) -> list[np.ndarray]:
+    """The left-out outputs of random layers. The search has seen every row, so its own layer's are too good."""
+    assert settings.alpha is not None
+    units, found = len(units_of(training.dataset).first_rows), []
+    if settings.method == "elm" or units > MOST_FLATTERED:
+        return []
+    for genome in draw(*gene_bounds(training, nodes), 3 if units < FEW_UNITS else 1, training.rng()):
+        ridge = ridge_for(*_final_layer(training, settings, genome), solvers_for(nodes, settings.alpha)[0])
+        found.append(ridge.outputs(settings.alpha)[0])
+    return [outputs for outputs in found if np.isfinite(outputs).all()]
 
 
 def _final_layer(training: Training, settings: MethodSettings, genome: np.ndarray) -> tuple[Hidden, Sample]:

@@ -7,7 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import ClassCoding
+from gaelm_ray.data.units import units_of
 from gaelm_ray.methods.intervals import POINTS, Evidence, fit_intervals, independent_rows
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model, softmax
@@ -41,17 +43,19 @@ def complete(
     if not len(usable):
         rows, versions = np.arange(len(dataset)), [model.outputs(dataset.inputs)]
     wanted = coding.encode(dataset.targets[rows])
-    count = independent_rows(dataset, rows, wanted - versions[0])
-    shares = _shares([np.abs(wanted - outputs).mean() for outputs in versions], count)
+    misses = [wanted - (each.clip(0, 1) if isinstance(coding, ClassCoding) else each) for each in versions]
+    count = independent_rows(dataset, rows, misses[0])
+    shares = _shares([np.abs(each).mean() for each in misses], count)
     weights = np.concatenate([share * _weights(dataset, rows) for share in shares])
     rows, wanted, outputs = np.tile(rows, len(shares)), np.tile(wanted, (len(shares), 1)), np.vstack(versions)
     moves = _moves(model, training)
     sizes = np.sqrt(np.square(moves).mean(axis=1))
     importances = sizes / sizes.sum() if sizes.sum() > 0 else np.full(len(sizes), 1 / len(sizes))
-    model, widening = replace(model, importances=importances, ranges=Ranges.fit(dataset.inputs)), 1 + tuned / count
+    model = replace(model, importances=importances, ranges=Ranges.fit(dataset.inputs))
+    widening = 1 + tuned * _between_groups(training, importances) / count
     if isinstance(coding, ClassCoding):
         factors = [_sharpness(outputs[:, block], wanted[:, block], weights, count) for block in coding.blocks]
-        return replace(model, sharpness=np.array(factors))
+        return replace(model, sharpness=np.array(factors) / widening)
     evidence = Evidence(rows, coding.decode(outputs), weights)
     probe, spread = fit_intervals(training, evidence, count, moves * coding.scaling.unit, widening)
     residuals = _residual_points(evidence, dataset, len(versions[0])) * widening
@@ -60,6 +64,18 @@ def complete(
 
 def _weights(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     return np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows] / dataset.weights[rows].mean()
+
+
+def _between_groups(training: Training, importances: np.ndarray) -> float:
+    """The share of the inputs' variance that lies between groups: a search can fit their luck only through that."""
+    dataset = training.dataset
+    if dataset.groups is None:
+        return 1.0
+    units, features = units_of(dataset).of_row, training.features
+    scaled = Scaling.fit("standard", features).transform(features)
+    between = [np.square(np.bincount(units, column)) @ (1 / np.bincount(units)) / len(units) for column in scaled.T]
+    weights = importances[training.encoder.source]
+    return float(weights @ between / (weights.sum() or 1))
 
 
 def _shares(errors: list[float], count: float) -> list[float]:
@@ -76,13 +92,11 @@ def _sharpness(outputs: np.ndarray, truth: np.ndarray, weights: np.ndarray, coun
     """The factor on the outputs whose softmax has the least log loss.
 
     As in Platt's scaling, the truth is softened by half a row's worth, so that the factor stays finite where
-    no row is misclassified. The loss is convex in the factor, so its slope is bisected. Outputs are first
-    held near their 0 and 1, so that one wild left-out row does not flatten every probability.
+    no row is misclassified. The loss is convex in the factor, so its slope is bisected.
     """
-    outputs = outputs.clip(-1, 2)
     truth = (truth * count + 0.5 / truth.shape[1]) / (count + 0.5)
     low, high = np.log(1e-2), np.log(1e3)
-    for _ in range(16):
+    for _ in range(11):
         middle = (low + high) / 2
         slope = weights @ ((softmax(outputs * np.exp(middle)) - truth) * outputs).sum(axis=1)
         low, high = (middle, high) if slope < 0 else (low, middle)

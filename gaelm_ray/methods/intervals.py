@@ -11,11 +11,11 @@ from gaelm_ray.data.units import units_of
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.layer import layer_of
 from gaelm_ray.model.spread import Probe, Spread, scale_terms
-from gaelm_ray.training.validation import scheme_for
+from gaelm_ray.training.validation import allows_leave_one_out, scheme_for
 
 POINTS = 999
 PROBE_FEATURES, PROBE_NODES, PROBE_ROWS = 16, 48, 2000
-PROBE_STEEPNESS = (0.3, 2.5)
+PROBE_STEEPNESS = (0.4, 12.0)
 NOISE_SHARES = (1e-3, 10.0)  # the probe's ridge is the noise over the signal, between these
 KNOTS = (0, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1)  # quantiles of the predictions
 PENALTIES = np.array([300.0, 30.0, 3.0])
@@ -51,12 +51,13 @@ def fit_intervals(
     dataset, (rows, predicted, weights) = training.dataset, evidence
     scaling = Scaling.fit("standard", dataset.targets)
     residuals = dataset.targets[rows] - predicted
-    noise = np.square(np.median(np.abs(residuals * scaling.factor)) / 0.67)
+    noise = np.square(np.mean(np.minimum(np.abs(residuals * scaling.factor), 3)) / 0.8)
     relative = np.sqrt(np.square(moves * scaling.factor).mean(axis=1))
     probe, leverages = _fit_probe(training, relative, noise / (np.square(relative).sum() / 2 + 1e-12), rows)
     terms = scale_terms(probe.standardised(training.features[rows]))
     residuals /= np.sqrt(1 + leverages)[:, None]
-    targets = [_fit_target(*each, terms, weights, count) for each in zip(predicted.T, residuals.T, strict=True)]
+    own = zip(dataset.targets[rows].T, predicted.T, residuals.T, strict=True)
+    targets = [_fit_target(*each, terms, weights, count) for each in own]
     knots, levels, slopes, below, above = map(np.column_stack, zip(*targets, strict=True))
     reach = np.maximum(moves, LEAST_REACH * scaling.unit)
     floor = np.where(dataset.targets.min(axis=0) >= 0, 0, -np.inf)
@@ -82,8 +83,8 @@ def _fit_probe(training: Training, moves: np.ndarray, noise: float, rows: np.nda
         return replace(probe, whitening=np.linalg.inv(np.linalg.cholesky(values @ values.T + ridge)))
 
     probe, standardised = fitted_to(known), probe.standardised(training.features[rows])
-    leverages, scheme = probe.leverages(standardised), scheme_for(dataset, "loo", training.rng())
-    if scheme.leave_one_out:
+    leverages = probe.leverages(standardised)
+    if allows_leave_one_out(dataset) or (scheme := scheme_for(dataset, "loo", training.rng())).leave_one_out:
         return probe, leverages / np.maximum(1 - leverages * fitted[rows], 1e-9)
     for fold in scheme.folds:
         fit, scored = (np.concatenate([scheme.segments[s] for s in side]) for side in fold)
@@ -93,22 +94,44 @@ def _fit_probe(training: Training, moves: np.ndarray, noise: float, rows: np.nda
 
 
 def _fit_target(
-    predicted: np.ndarray, residuals: np.ndarray, terms: np.ndarray, weights: np.ndarray, count: float
+    actual: np.ndarray,
+    predicted: np.ndarray,
+    residuals: np.ndarray,
+    terms: np.ndarray,
+    weights: np.ndarray,
+    count: float,
 ) -> tuple[np.ndarray, ...]:
     """One column of each of `Spread`'s first five arrays."""
     unit = float(np.average(np.abs(residuals), weights=weights)) or 1.0
     sizes, worth = np.abs(residuals) / unit + 0.01, weights * count / weights.sum()
-    knots = np.sort(predicted)[np.rint(np.multiply(KNOTS, len(predicted) - 1)).astype(np.intp)]
-    shapes = np.column_stack([4 * np.array(KNOTS), np.tri(len(KNOTS), len(KNOTS) - 1, -1)])  # a line, and ramps
-    curves = np.column_stack([np.interp(predicted, knots, shape) for shape in shapes.T])
-    start, by_shapes, first = _fit_log_scale(curves, sizes, worth)
-    shift, slopes, second = _fit_log_scale(terms, sizes / np.exp(first), worth)
-    scaled = residuals / (unit * np.exp(first + second))
+    knots, shapes = _curve_shapes(actual, predicted)
+    places = np.interp(predicted, knots, np.arange(len(knots)))
+    curves = np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0) @ shapes
+    level, logs, slopes = np.log(unit), np.zeros(len(sizes)), []
+    for stage in (curves[:, :1], curves[:, 1:], terms):  # the simplest account first, and each later one on its rest
+        shift, stage_slopes, left_out = _fit_log_scale(stage, sizes / np.exp(logs), worth)
+        level, logs = level + shift, logs + left_out
+        slopes.append(stage_slopes)
+    scaled = residuals / (unit * np.exp(logs))
     mirrored = MIRRORED_ROWS / (MIRRORED_ROWS + count)
     sides = [
         _quantiles(np.abs(scaled), weights * np.where(own, 1, mirrored), count) for own in (scaled < 0, scaled > 0)
     ]
-    return knots, np.log(unit) + start + shift + shapes @ by_shapes, slopes, *sides
+    return knots, level + shapes @ np.concatenate(slopes[:2]), slopes[2], *sides
+
+
+def _curve_shapes(actual: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Knots among the predictions, and at each the parts of the log-scale's curve: a logarithm, a line and ramps.
+
+    The logarithm serves errors that are a share of a target that is never negative, and goes on past the top.
+    """
+    knots = np.sort(predicted)[np.rint(np.multiply(KNOTS, len(predicted) - 1)).astype(np.intp)]
+    knots = np.append(knots, knots[-1] + 2 * (knots[-1] - knots[0]))
+    ramps = np.column_stack([4 * np.array(KNOTS), np.tri(len(KNOTS), len(KNOTS) - 1, -1)])
+    logs = np.zeros(len(knots))
+    if actual.min() >= 0 and actual.any():
+        logs = 8 * np.log(np.maximum(knots / actual.mean(), 0) + 0.4)
+    return knots, np.column_stack([logs, ramps[[*range(len(KNOTS)), -1]]])
 
 
 def _fit_log_scale(terms: np.ndarray, sizes: np.ndarray, worth: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -117,7 +140,9 @@ def _fit_log_scale(terms: np.ndarray, sizes: np.ndarray, worth: np.ndarray) -> t
     Its scoring steps all have the same weights, so one decomposition serves every step and every ridge.
     The slopes are 0 unless they pay on left-out rows.
     """
-    total = worth.sum()
+    total, constant = worth.sum(), (0.0, np.zeros(terms.shape[1]), np.zeros(len(sizes)))
+    if not terms.any():
+        return constant
     means = worth @ terms / total
     centred = terms - means
     squares, axes = np.linalg.eigh((centred.T * worth) @ centred)
@@ -134,7 +159,7 @@ def _fit_log_scale(terms: np.ndarray, sizes: np.ndarray, worth: np.ndarray) -> t
     losses = 1.5 * total * (np.log(sizes * np.exp(-left_out) @ worth / total) + left_out @ worth / total)
     best = losses.argmin()
     if not losses[best] < 1.5 * total * np.log(sizes @ worth / total) - WORTH_FOLLOWING:
-        return 0.0, np.zeros(len(means)), np.zeros(len(sizes))
+        return constant
     return level[best] - means @ axes @ slopes[best], axes @ slopes[best], left_out[best]
 
 

@@ -14,13 +14,13 @@ from gaelm_ray import __version__
 from gaelm_ray.atomic import replacing
 from gaelm_ray.data.dataset import Column, task_of
 from gaelm_ray.data.encoding import Encoder
-from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import ClassCoding, Coding, NumberCoding
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.model import Model
-from gaelm_ray.model.network import Network
+from gaelm_ray.model.network_arrays import pack_network, pack_scaling, unpack_network, unpack_scaling
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
+from gaelm_ray.model.trend import Trend
 
 if TYPE_CHECKING:
     from gaelm_ray.forecast.forecaster import Forecaster
@@ -28,8 +28,12 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 2
 ENCODER_ARRAYS = ("source", "level", "fill")
 MODEL_ARRAYS = ("sharpness", "residuals", "importances", "history")
-NETWORK_ARRAYS = {"weights": "W", "biases": "b", "beta": "beta", "intercept": "intercept"}
-PARTS = {"ranges": Ranges, "probe": Probe, "spread": Spread}  # a model may lack any; each field is an array
+PARTS = {
+    "ranges": Ranges,
+    "probe": Probe,
+    "spread": Spread,
+    "trend": Trend,
+}  # a model may lack any; each field is an array
 FIRST_ARRAY = b"format_version.npy"
 NAME_AT = 30  # where a zip has its first member's name
 LARGEST_EXPANSION = 100  # we compress nothing, and weights hardly shrink if the user does
@@ -67,10 +71,9 @@ def _pack(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(model.coding, ClassCoding):
         arrays |= {f"classes_{t}": seen for t, seen in enumerate(model.coding.classes)}
     else:
-        arrays |= _scaling_arrays(model.coding.scaling, "target")
+        arrays |= pack_scaling(model.coding.scaling, "target")
     for index, network in enumerate(model.networks):
-        arrays |= {f"{short}_{index}": getattr(network, name) for name, short in NETWORK_ARRAYS.items()}
-        arrays |= _scaling_arrays(network.scaling, index)
+        arrays |= pack_network(network, index)
     return description, arrays
 
 
@@ -150,27 +153,10 @@ def _assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) 
     if task_of(targets) == "classification":
         coding = ClassCoding(targets, tuple(arrays[f"classes_{t}"] for t in range(len(targets))))
     else:
-        coding = NumberCoding(targets, _scaling(arrays, "target"))
-    networks = tuple(
-        Network(
-            _scaling(arrays, index),
-            activation,
-            **{name: arrays[f"{short}_{index}"] for name, short in NETWORK_ARRAYS.items()},
-        )
-        for index, activation in enumerate(description["activations"])
-    )
+        coding = NumberCoding(targets, unpack_scaling(arrays, "target"))
+    networks = tuple(unpack_network(arrays, *each) for each in enumerate(description["activations"]))
     encoder = Encoder(columns, *(arrays[name] for name in ENCODER_ARRAYS))
     extras: dict[str, Any] = {name: arrays[name] for name in MODEL_ARRAYS}
     for name in description.get("parts", []):
         extras[name] = PARTS[name](*(arrays[f"{name}_{f.name}"] for f in fields(PARTS[name])))
     return Model(encoder, coding, networks, about=description["about"], **extras)
-
-
-def _scaling_arrays(scaling: Scaling, suffix: int | str) -> dict[str, np.ndarray]:
-    arrays = {f"{f.name}_{suffix}": getattr(scaling, f.name) for f in fields(Scaling)}
-    return {name: array for name, array in arrays.items() if array is not None}
-
-
-def _scaling(arrays: Mapping[str, np.ndarray], suffix: int | str) -> Scaling:
-    names = {f.name: f"{f.name}_{suffix}" for f in fields(Scaling)}
-    return Scaling(**{name: arrays[key] for name, key in names.items() if key in arrays})

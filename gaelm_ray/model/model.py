@@ -10,9 +10,11 @@ from gaelm_ray.data.dataset import Column, task_of
 from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.targets import ClassCoding, Coding
 from gaelm_ray.errors import InputError
+from gaelm_ray.model.boxes import Boxes
 from gaelm_ray.model.network import Network
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
+from gaelm_ray.model.trend import Trend
 
 BLOCK_CELLS = 2**18  # of the features that are encoded and scaled at a time
 
@@ -23,19 +25,20 @@ def _empty() -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The sum of its networks. `inputs` are raw, as in a `Dataset`, with -1 for an unseen category."""
+    """The sum of its networks and its trend. `inputs` are raw, as in a `Dataset`, with -1 for an unseen category."""
 
     encoder: Encoder
     coding: Coding
-    networks: tuple[Network, ...]
+    networks: tuple[Network | Boxes, ...]
     sharpness: np.ndarray = _empty()  # for each class target, the factor on its outputs inside the softmax
     residuals: np.ndarray = _empty()  # sizes of left-out residuals, rising down the rows; a column a target
     importances: np.ndarray = _empty()  # for each column; they sum to 1
     history: np.ndarray = _empty()  # a row a generation: best loss, mean loss
     about: dict[str, Any] = field(default_factory=dict)  # settings, evaluations and the like, as JSON holds them
-    ranges: Ranges | None = None  # a model of format 1 has none of these three
+    ranges: Ranges | None = None  # a model of format 1 has none of these four
     probe: Probe | None = None
     spread: Spread | None = None
+    trend: Trend | None = None
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -51,15 +54,18 @@ class Model:
 
     @property
     def nodes(self) -> int:
-        return sum(len(network.biases) for network in self.networks)
+        return sum(len(network.beta) for network in self.networks)
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         outputs = np.zeros((len(inputs), len(self.networks[0].intercept)))
         for rows in self._blocks(len(inputs)):
-            features = self.encoder.transform(inputs[rows])
-            for network in self.networks:
-                outputs[rows] += network.outputs(features)
+            outputs[rows] = self.from_features(self.encoder.transform(inputs[rows]))
         return outputs
+
+    def from_features(self, features: np.ndarray) -> np.ndarray:
+        """The outputs for rows that are already encoded."""
+        held, carried = (features, np.zeros(())) if self.trend is None else self.trend.split(features)
+        return sum((network.outputs(held) for network in self.networks), carried)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """Rows × targets: numbers, or indices into each target's categories."""

@@ -1,7 +1,7 @@
 """One fitted extreme learning machine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,10 @@ TILE_NODES, TILE_CELLS = 256, 40_000  # the nodes' values are made and used in t
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """`g(scaled features · weightsᵀ + biases) · beta + intercept`."""
+    """`g(scaled features · weightsᵀ + biases) · beta + intercept`.
+
+    With `exponential`, that sum z is a logarithm, and the output is `exp(min(z, ceiling)) · gain + offset`.
+    """
 
     scaling: Scaling
     activation: str
@@ -21,6 +24,12 @@ class Network:
     biases: np.ndarray  # nodes
     beta: np.ndarray  # nodes × outputs
     intercept: np.ndarray  # outputs
+    exponential: np.ndarray | None = None  # (ceiling, gain, offset) × outputs
+
+    def times(self, share: float) -> "Network":
+        if self.exponential is not None:
+            return replace(self, exponential=self.exponential * [[1], [share], [share]])
+        return replace(self, beta=self.beta * share, intercept=self.intercept * share)
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
         inputs = layer_inputs(self.scaling.transform(features), np.float64)
@@ -29,10 +38,10 @@ class Network:
             layer = layer_of(self.weights[nodes], self.biases[nodes], np.float64)
             for rows in _cut(len(features), TILE_CELLS // len(layer)):
                 outputs[rows] += respond(self.activation, layer, inputs[:, rows]).T @ self.beta[nodes]
-        return outputs
+        return self._linked(outputs)
 
     def swaps(self, features: np.ndarray, others: np.ndarray, parts: list[slice]) -> Iterator[np.ndarray]:
-        """Rough outputs, less the intercept, when each of `parts` in turn is taken from `others` instead."""
+        """Rough outputs when each of `parts` in turn is taken from `others` instead."""
         scaled, swapped = (self.scaling.transform(rows) for rows in (features, others))
         single = max(np.abs(scaled).max(), np.abs(swapped).max(), np.abs(self.beta).max()) < 1e3
         dtype = np.float32 if single else np.float64
@@ -41,7 +50,13 @@ class Network:
         for part in parts:
             moved = np.dot(layer[:, part], change[part])
             moved += sums
-            yield (activate(self.activation, moved).T @ beta).astype(float)
+            yield self._linked(activate(self.activation, moved).T @ beta + self.intercept)
+
+    def _linked(self, sums: np.ndarray) -> np.ndarray:
+        if self.exponential is None:
+            return sums
+        ceiling, gain, offset = self.exponential
+        return np.exp(np.minimum(sums, ceiling)) * gain + offset
 
 
 def _cut(count: int, step: int) -> list[slice]:

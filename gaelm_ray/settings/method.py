@@ -135,7 +135,7 @@ ENSEMBLE = {
 METHODS = {
     "elm": MethodEntry(2, NETWORK),
     "classic": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC, "search")),
-    "ensemble": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
+    "ensemble": MethodEntry(3, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
     "de": MethodEntry(2, (*NETWORK, *SEARCH)),
     "pso": MethodEntry(2, (*NETWORK, *SEARCH)),
     "forest": MethodEntry(1, ("lags",)),

@@ -42,7 +42,7 @@ def search(request: Request, kinds: list[Kind], firsts: list[np.ndarray], steere
 
 
 def refine(request: Request, winner: Winner, steered: bool) -> Steps[Searched]:
-    """A short search that starts from one genome. The monitor does not hear of it."""
+    """A short search that starts around one genome. The monitor does not hear of it."""
     settings = replace(request.settings, generations=request.settings.generations // REFINING)
     quiet = request._replace(settings=settings, monitor=None)
-    return (yield from search(quiet, [winner.kind], [winner.genome[None].copy()], steered))
+    return (yield from search(quiet, [winner.kind], [winner.kind.restarts(winner.genome)], steered))

@@ -32,9 +32,9 @@ def precision(alpha: float) -> np.dtype:
 class SearchRows:
     """The rows of a search in both views, as a layer takes them."""
 
-    def __init__(self, training: Training, settings: MethodSettings, limit: int) -> None:
-        self.sample = ScoredSample(training, limit, settings.fitness, settings.loss)
-        views, features = training.derive(fit_views, settings.scale), training.features[self.sample.rows]
+    def __init__(self, training: Training, settings: MethodSettings, limit: int, logged: bool = False) -> None:
+        self.sample = ScoredSample(training, limit, settings.fitness, settings.loss, logged)
+        views, features = training.derive(fit_views, settings.scale), self.sample.features(slice(None))
         self.plain, self.ranked = (layer_inputs(views.blend(share).transform(features), np.float32) for share in (0, 1))
         self.change = (self.ranked - self.plain)[:-1]
 

@@ -1,4 +1,7 @@
-"""What a kind of member provides. Each island evolves one, and `smooth.py` and `rough.py` hold the kinds."""
+"""What a kind of member provides. Each island evolves one, and `smooth.py` and `rough.py` hold the kinds.
+
+`boxes.py`, `margins.py` and `logs.py` hold members that have no island of their own.
+"""
 
 from collections.abc import Hashable
 from typing import NamedTuple, Protocol
@@ -31,12 +34,19 @@ class Kind(Hashable, Protocol):
     def rows(self) -> int:
         """How many its island searches on."""
 
+    @property
+    def logged(self) -> bool:
+        """Whether it is fitted to the target's logarithm."""
+
     def genes(self) -> Genes: ...
 
     def judge(self, rows: SearchRows) -> Judge: ...
 
     def closer(self, shape: Shape) -> "Kind | None":
         """With a costlier judge, for a second search where it leads the ensemble. None if the table is too small."""
+
+    def restarts(self, genome: np.ndarray) -> np.ndarray:
+        """The first population of a second search."""
 
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         """`nodes` new random nodes under `genome`. A wider member begins with the nodes of a narrower one."""
@@ -52,7 +62,7 @@ class Kind(Hashable, Protocol):
 
 
 def objective(training: Training, settings: MethodSettings, kind: Kind) -> Judge:
-    return kind.judge(training.derive(SearchRows, settings, kind.rows))
+    return kind.judge(training.derive(SearchRows, settings, kind.rows, kind.logged))
 
 
 def slope(training: Training, settings: MethodSettings, kind: Kind, genome: np.ndarray) -> np.ndarray:

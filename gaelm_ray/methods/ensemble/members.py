@@ -13,6 +13,7 @@ from gaelm_ray.methods.ensemble.views import fit_views
 from gaelm_ray.methods.sharing import Pass, share_passes
 from gaelm_ray.methods.tasks import Call, Steps, Task
 from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.boxes import Boxes
 from gaelm_ray.model.layer import layer_inputs, layer_of, respond
 from gaelm_ray.model.network import Network
 from gaelm_ray.settings.method import MethodSettings
@@ -44,8 +45,20 @@ class Member(NamedTuple):
     draft: Draft  # with the ridge that was chosen
 
 
+class Fitted(NamedTuple):
+    """A member of a kind that has no island of its own."""
+
+    networks: tuple[Network | Boxes, ...]
+    left_out: np.ndarray
+
+
 def final_sample(training: Training, settings: MethodSettings, rows: int) -> ScoredSample:
     return ScoredSample(training, rows, "loo", settings.loss)
+
+
+def logged_sample(training: Training, settings: MethodSettings, rows: int) -> ScoredSample:
+    """The same rows in the same order, with the logarithms of their targets."""
+    return ScoredSample(training, rows, "loo", settings.loss, logged=True)
 
 
 def fit_members(settings: MethodSettings, drafts: list[Draft]) -> Steps[list[Member]]:
@@ -84,12 +97,13 @@ def _layers(training: Training, settings: MethodSettings, draft: Draft) -> list[
 
 
 def _hidden(training: Training, settings: MethodSettings, draft: Draft) -> tuple[Hidden, ScoredSample]:
-    sample, layers = training.derive(final_sample, settings, draft.rows), _layers(training, settings, draft)
+    sample = training.derive(logged_sample if draft.kind.logged else final_sample, settings, draft.rows)
+    layers = _layers(training, settings, draft)
     dtype = np.dtype(np.float32) if draft.rows * draft.nodes**2 > DOUBLE_WORK else precision(draft.alpha)
     matrices = [layer_of(layer.weights, layer.biases, dtype) for layer in layers]
 
     def values(rows: slice) -> np.ndarray:
-        features = training.features[sample.rows[rows]]
+        features = sample.features(rows)
         block, start = np.empty((1, draft.nodes, len(features)), dtype), 0
         for layer, matrix in zip(layers, matrices, strict=True):
             part, start = block[0, start : start + len(matrix)], start + len(matrix)

@@ -27,8 +27,11 @@ FEWEST_NODES = 600
 class Parts(NamedTuple):
     """The parts of the method, so that benchmarks/accuracy.py can leave each out."""
 
-    activations: tuple[str, ...] = ("sine", "tanh", "relu")
+    activations: tuple[str, ...] = ("sine", "relu", "tanh")
     rough: bool = True
+    boxes: bool = True
+    margins: bool = True
+    logs: bool = True
     steering: bool = True
     rotation: bool = True
     ranks: bool = True
@@ -37,15 +40,21 @@ class Parts(NamedTuple):
 
 
 def kinds_for(
-    parts: Parts, settings: MethodSettings, hidden: int, shape: Shape, independent: bool, rng: np.random.Generator
+    parts: Parts,
+    settings: MethodSettings,
+    hidden: int,
+    shape: Shape,
+    independent: bool,
+    rng: np.random.Generator,
+    classes: bool = False,
 ) -> list[Kind]:
-    """One for each island."""
+    """One for each island. For classes, the member with margins earns more than a third smooth one."""
     rows, features, _ = shape
     layout = Layout(features, parts.rotation, parts.ranks)
     search_rows, nodes = min(rows, int(np.clip(rows // 3, *SEARCH_ROWS))), min(hidden or SEARCH_NODES, SEARCH_NODES)
     kinds: list[Kind] = [
         Smooth(layout, search_rows, int(rng.integers(2**63)), settings.activation or activation, nodes)
-        for activation in parts.activations
+        for activation in parts.activations[: 2 if classes and parts.margins else None]
     ]
     sines = settings.activation in (None, "sine")
     if parts.rough and independent and sines and settings.fitness == "loo" and features <= ROUGH_FEATURES and rows > 2:

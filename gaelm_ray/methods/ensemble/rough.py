@@ -22,6 +22,7 @@ from gaelm_ray.training.inverse import Inverse
 WIDEST = 4000
 MOST_ROWS = 2000  # of a second search
 KEPT_ROWS = 1000  # a solve on more is too large to keep
+FINE_INPUTS, FINE_SCALE = 5, 100.0
 ROUGH_NODES = 0.75  # of a member
 ROUGH_NOISE = 0.007  # a finite rough layer blurs its limit, which wants more ridge
 LONGEST_TAIL = 1e3  # of a rough weight; float32 would lose the phase of a faster sine
@@ -38,6 +39,7 @@ class Rough:
     layout: Layout
     rows: int
     seed: int
+    logged: bool = False
 
     def genes(self) -> Genes:
         return genes_of(self.layout, OWN_GENES, ("rough_scales",))
@@ -49,6 +51,15 @@ class Rough:
         """Fine detail shows only where rows lie close together."""
         rows = min(shape.rows // 3, MOST_ROWS)
         return replace(self, rows=rows) if rows > 1.5 * self.rows else None
+
+    def restarts(self, genome: np.ndarray) -> np.ndarray:
+        """No slope leads to very fine detail, so it is tried outright on each of the inputs that count most."""
+        genes = self.genes()
+        inputs = np.argsort(-genes.scales(genome), kind="stable")[:FINE_INPUTS]
+        genomes = np.tile(genome, (1 + len(inputs), 1))
+        for restart, index in zip(genomes[1:], inputs, strict=True):
+            restart[genes.at["rough_scales"].start + index] += np.log(FINE_SCALE / rough_scales(genes, genome)[index])
+        return genomes.clip(genes.lower, genes.upper)
 
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         genes, rough = self.genes(), int(ROUGH_NODES * nodes)

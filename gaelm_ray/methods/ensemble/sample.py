@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaelm_ray.data.targets import Coding, fit_coding
+from gaelm_ray.data.targets import ClassCoding, Coding, fit_coding
+from gaelm_ray.methods.ensemble.merging import distinct_rows
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.custom import Custom
 from gaelm_ray.training.losses import make_loss
@@ -18,11 +19,20 @@ def coding_of(training: Training) -> Coding:
     return fit_coding(training.dataset, "standard")
 
 
-class ScoredSample(Sample):
-    """At most `limit` training rows, whose places are in `rows`, with their loss. Their weights average 1."""
+def log_shifts(training: Training) -> np.ndarray:
+    """What is added to each target before its logarithm is taken: nothing, unless it has zeros."""
+    return np.array([0 if column.all() else np.median(column[column > 0]) / 5 for column in training.dataset.targets.T])
 
-    def __init__(self, training: Training, limit: int, fitness: str, loss: str | Custom) -> None:
-        dataset, rng = training.dataset, training.rng()
+
+class ScoredSample(Sample):
+    """At most `limit` of the distinct rows, whose places are in `rows`, with their loss. Their weights average 1."""
+
+    def __init__(self, training: Training, limit: int, fitness: str, loss: str | Custom, logged: bool = False) -> None:
+        dataset, self._features, _ = training.derive(distinct_rows)
+        coding, rng = training.derive(coding_of), training.rng()
+        if logged:
+            dataset = replace(dataset, targets=np.log(dataset.targets + training.derive(log_shifts)))
+            coding = fit_coding(dataset, "standard")
         rows = np.arange(len(dataset))
         if len(dataset) > limit:
             rows = np.sort(rng.choice(rows, limit, replace=False))
@@ -30,7 +40,7 @@ class ScoredSample(Sample):
         if dataset.weights is not None:
             dataset = replace(dataset, weights=dataset.weights / dataset.weights.mean())
         scheme = scheme_for(dataset, fitness if len(dataset) > 1 else "train", rng)
-        super().__init__(dataset, training.derive(coding_of), scheme, SCORED_ROWS, rng)
+        super().__init__(dataset, coding, scheme, SCORED_ROWS, rng)
         self.rows = rows[self.order]
         if loss == "auto":
             loss = "hinge" if dataset.task == "classification" else "mse"
@@ -39,6 +49,19 @@ class ScoredSample(Sample):
     def loss(self, outputs: np.ndarray) -> float:
         """From outputs × scored rows. Infinite where they are not finite."""
         return float(self._loss(outputs[None])[0]) if np.isfinite(outputs).all() else np.inf
+
+    def features(self, rows: slice | np.ndarray) -> np.ndarray:
+        return self._features[self.rows[rows]]
+
+    def log_shares(self, outputs: np.ndarray) -> np.ndarray:
+        """The logarithm of each class target's softmax. The last two axes are outputs × rows."""
+        assert isinstance(self.coding, ClassCoding)
+        logs = outputs.copy()
+        for block in self.coding.blocks:
+            own = logs[..., block, :]
+            own -= own.max(axis=-2, keepdims=True)
+            own -= np.log(np.exp(own.clip(min=-30)).sum(axis=-2, keepdims=True))
+        return logs
 
     def centred(self, values: np.ndarray) -> np.ndarray:
         """Each line less its weighted mean, times the root weights."""

@@ -12,7 +12,7 @@ STANDING_OUT = 10.0  # those that pass share this many times the variance of all
 
 def screen(training: Training, settings: MethodSettings, limit: int) -> np.ndarray:
     """Log-scales that favour the inputs whose ranks follow a target more closely than chance would give."""
-    rows = training.derive(SearchRows, settings, limit)
+    rows = training.derive(SearchRows, settings, limit, False)
     sample = rows.sample
     inputs, targets = sample.centred(rows.ranked[:-1].astype(float)), sample.centred(sample.targets)
     for values in (inputs, targets):

@@ -35,6 +35,7 @@ class Smooth:
     seed: int
     activation: str
     nodes: int
+    logged: bool = False
 
     def genes(self) -> Genes:
         return genes_of(self.layout)
@@ -47,6 +48,9 @@ class Smooth:
         if shape.rows < CLOSER_ROWS:
             return None
         return replace(self, rows=max(self.rows, CLOSER_ROWS), nodes=3 * self.nodes)
+
+    def restarts(self, genome: np.ndarray) -> np.ndarray:
+        return genome[None].copy()
 
     def layers(self, views: Views, genome: np.ndarray, nodes: int) -> list[Layer]:
         return [smooth_layer(views, self.genes(), genome, self.activation, nodes, (self.seed, 1))]

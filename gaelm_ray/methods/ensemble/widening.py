@@ -41,7 +41,8 @@ def widen(settings: MethodSettings, pilots: list[Member], shape: Shape) -> Steps
 
     members = pilots.copy()
     halves = yield from fit_members(settings, [_resized(pilot, pilot.draft.nodes // 2, 1) for pilot in pilots])
-    shares, gains = yield from call(weigh, settings, *([m.left_out for m in each] for each in (pilots, halves)))
+    left_out = [[member.left_out for member in each] for each in (pilots, halves)]
+    shares, gains = yield from call(weigh, settings, shape.rows, *left_out)
     drafts = {}
     for k, pilot in enumerate(pilots):
         nodes, gain = pilot.draft.nodes, gains[k] / 2
@@ -63,10 +64,9 @@ def _resized(member: Member, nodes: int, tries: int) -> Draft:
 
 
 def weigh(
-    training: Training, settings: MethodSettings, pilots: list[np.ndarray], halves: list[np.ndarray]
+    training: Training, settings: MethodSettings, rows: int, pilots: list[np.ndarray], halves: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The pilots' shares, and for each, how much higher the stacked loss is with its half in its place."""
-    rows = len(training.dataset)
     sample = training.derive(final_sample, settings, rows)
 
     def loss(left_out: list[np.ndarray]) -> float:

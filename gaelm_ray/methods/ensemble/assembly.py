@@ -1,0 +1,66 @@
+"""From the members to the model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaelm_ray.methods.completion import complete
+from gaelm_ray.methods.ensemble.members import Fitted, Member, final_sample
+from gaelm_ray.methods.ensemble.merging import distinct_rows
+from gaelm_ray.methods.ensemble.smooth import Smooth
+from gaelm_ray.methods.ensemble.stacking import class_weights, mix, stack
+from gaelm_ray.methods.ensemble.trends import fit_trend
+from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.model import Model
+from gaelm_ray.settings.method import MethodSettings
+
+TUNED = 8.0  # the independent rows that the search is taken to use up; measured on tables of few rows and few groups
+
+
+def assemble(
+    training: Training, settings: MethodSettings, members: Sequence[Member | Fitted], stacked: bool, completed: bool
+) -> tuple[Model, float]:
+    """The model, and its loss on left-out rows."""
+    rows, left_out = len(training.derive(distinct_rows).dataset), [member.left_out for member in members]
+    sample, by_log_loss = training.derive(final_sample, settings, rows), training.dataset.task == "classification"
+    if not stacked:
+        weights = np.full(len(members), 1 / len(members))
+    elif by_log_loss:
+        weights = class_weights(sample, left_out, np.array([1.0 if _is_smooth(m) else 2.0 for m in members]))
+    else:
+        weights = stack(training, settings, rows, left_out)
+    networks = tuple(
+        network.times(weight)
+        for member, weight in zip(members, weights, strict=True)
+        for network in member.networks
+        if weight
+    )
+    model, outputs = Model(training.encoder, sample.coding, networks, trend=fit_trend(training)), mix(left_out, weights)
+    if completed:
+        scored, for_scored = _for_each_twin(training, model, sample.rows[sample.scored], outputs.T)
+        model = complete(model, training, scored, for_scored, tuned=TUNED)
+    return model, sample.loss(np.exp(sample.log_shares(outputs)) if stacked and by_log_loss else outputs)
+
+
+def _is_smooth(member: Member | Fitted) -> bool:
+    """The smooth members are much alike, so each starts with half the share of a member of another kind."""
+    return isinstance(member, Member) and isinstance(member.draft.kind, Smooth)
+
+
+def _for_each_twin(
+    training: Training, model: Model, merged_rows: np.ndarray, left_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows that `merged_rows` stand for, and their left-out outputs.
+
+    A new row is one reading, not the mean of several, so each near twin's output moves as the model's does.
+    """
+    _, features, of_row = training.derive(distinct_rows)
+    if of_row is None:
+        return merged_rows, left_out
+    places = np.full(len(features), -1)
+    places[merged_rows] = np.arange(len(merged_rows))
+    rows = np.flatnonzero(places[of_row] >= 0)
+    own, merged, left_out = training.features[rows], features[of_row[rows]], left_out[places[of_row[rows]]]
+    if (near := (own != merged).any(axis=1)).any():
+        left_out[near] += model.from_features(own[near]) - model.from_features(merged[near])
+    return rows, left_out

@@ -1,0 +1,54 @@
+"""Twins as one row. Leaving that row out then leaves them all out, so every kind of member can still be judged."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.data.units import units_of
+from gaelm_ray.methods.workspace import Training
+
+
+class Distinct(NamedTuple):
+    dataset: Dataset  # its `inputs` are those of the first of each row's twins
+    features: np.ndarray
+    of_row: np.ndarray | None = None  # for each training row, the one that stands for it, where any were merged
+
+
+def distinct_rows(training: Training) -> Distinct:
+    """Twins give their mean features, their mean or their commonest class, and their summed weight.
+
+    A series is left as it is, since its validation keeps the order of time.
+    """
+    dataset = training.dataset
+    if dataset.twins is None or dataset.ordered:
+        return Distinct(dataset, training.features)
+    _, firsts, of_row = np.unique(dataset.twins, return_index=True, return_inverse=True)
+    if len(firsts) == len(dataset):
+        return Distinct(dataset, training.features)
+    weights = np.ones(len(dataset)) if dataset.weights is None else dataset.weights
+    totals = np.bincount(of_row, weights)
+
+    def means(values: np.ndarray) -> np.ndarray:
+        """Exact for equal rows."""
+        first = values[firsts]
+        shifts = [
+            np.bincount(of_row, weights * (column - own[of_row])) for column, own in zip(values.T, first.T, strict=True)
+        ]
+        return first + np.transpose(shifts) / totals[:, None]
+
+    def commonest(classes: np.ndarray) -> np.ndarray:
+        pairs = np.unique(of_row * (classes.max() + 1) + classes, return_inverse=True)[1]
+        order = np.lexsort((-np.bincount(pairs, weights)[pairs], of_row))
+        return classes[order[of_row[order].searchsorted(np.arange(len(firsts)))]]
+
+    numbers = dataset.task == "regression"
+    merged = replace(
+        dataset.take(firsts),
+        targets=means(dataset.targets) if numbers else np.column_stack(list(map(commonest, dataset.targets.T))),
+        weights=None if np.ptp(totals) == 0 else totals,
+        groups=None if dataset.groups is None else units_of(dataset).of_row[firsts],
+        twins=None,
+    )
+    return Distinct(merged, means(training.features), of_row)
