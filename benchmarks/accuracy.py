@@ -1,14 +1,18 @@
-"""The test error of `ensemble`, beside `classic` and four scikit-learn models, on a folder of tables.
+"""The test error of `ensemble`, beside `classic`, four scikit-learn models and CatBoost, on a folder of tables.
 
     python benchmarks/accuracy.py FOLDER [peers] [parts] [uncapped]
 
-FOLDER holds index.csv, with the columns `name` and `task`, and NAME.csv for each table: numbers, with the
-target last. Each table is split 70/30 with the seeds 0, 1, ...: 6, 3 or 2 times for under 450, under 1,100
+FOLDER holds index.csv, with the columns `name` and `task`, and NAME.csv for each table, with the target last.
+Text and gaps are allowed. CatBoost is left out unless it is installed.
+
+Each table is split 70/30 with the seeds 0, 1, ...: 6, 3 or 2 times for under 450, under 1,100
 or more rows. At most 1,500 rows train. An error is the RMSE, or the percentage wrong plus 0.5.
 """
 
 import sys
+from dataclasses import replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
 from time import process_time
@@ -21,6 +25,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
 from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.twins import find_twins
 from gaelm_ray.execution.fitting import whole_table
 from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods import ensemble
@@ -29,15 +34,20 @@ from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.methods.workspace import Workspace
 from gaelm_ray.settings.method import RIVALS, method_settings
+from gaelm_ray.tables.frames import describe_frame
 
 CAP = 1500
+PEERS = [*RIVALS, "catboost"] if find_spec("catboost") else list(RIVALS)
 PARTS = {  # the recipe, and the settings
     "The whole recipe": (Parts(), {}),
     "Evolution off: the best of the first population": (Parts(), {"generations": 0}),
     "No steering: mutation is random": (Parts(steering=False), {}),
     "No crossover": (Parts(), {"crossover_rate": 0}),
     "No rough island": (Parts(rough=False), {}),
-    "One smooth island (sine), not three": (Parts(activations=("sine",)), {}),
+    "No boxes": (Parts(boxes=False), {}),
+    "No margins": (Parts(margins=False), {}),
+    "No logarithm": (Parts(logs=False), {}),
+    "One smooth island (sine)": (Parts(activations=("sine",)), {}),
     "No rotation genes": (Parts(rotation=False), {}),
     "No rank genes": (Parts(ranks=False), {}),
     "No widening: 128 nodes a member": (Parts(widening=False), {}),
@@ -63,7 +73,7 @@ def tables():
         if task == "classification":
             targets, labels = pd.factorize(targets, sort=True)
             column = Column("target", "category", tuple(map(str, labels)))
-        inputs, columns = frame.iloc[:, :-1].to_numpy(float), tuple(map(Column, frame.columns[:-1]))
+        columns, inputs = describe_frame(frame.iloc[:, :-1])
         found[name] = Dataset(inputs, columns, np.array(targets, float)[:, None], (column,), np.arange(len(frame)))
     return found
 
@@ -75,8 +85,30 @@ def splits(table, cap):
         yield seed, table.take(train[:cap]), table.take(test)
 
 
+class CatBoost:
+    """At its defaults, on one thread. It is told which columns are text."""
+
+    def __init__(self, training, seed):
+        import catboost
+
+        self.texts = [k for k, column in enumerate(training.columns) if column.kind == "category"]
+        kind = catboost.CatBoostClassifier if training.task == "classification" else catboost.CatBoostRegressor
+        self.model = kind(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
+        self.model.fit(self.frame(training.inputs), training.targets[:, 0], cat_features=self.texts)
+
+    def frame(self, inputs):
+        return pd.DataFrame(inputs).fillna(dict.fromkeys(self.texts, -1)).astype(dict.fromkeys(self.texts, int))
+
+    def predict(self, inputs):
+        return self.model.predict(self.frame(inputs), thread_count=1).reshape(-1, 1).astype(float)
+
+
 def fit(method, training, seed, part):
     """The method's own steps, in this process. With no `part`, the model is as complete as a user's."""
+    if method == "catboost":
+        return CatBoost(training, seed)
+    if method not in RIVALS:
+        training = replace(training, twins=find_twins(training))
     recipe, values = PARTS[part] if part else (None, {})
     settings, workspace = method_settings(method, values), Workspace(training, whole_table(training, seed))
     request = Request(settings, sizes_of(settings)[0], np.random.default_rng(seed), complete=not part)
@@ -143,15 +175,15 @@ def show_tables(names, methods, cap):
 
 def peers():
     names = list(tables())
-    show_tables(names, [*RIVALS, "classic", "ensemble"], CAP)
+    show_tables(names, [*PEERS, "classic", "ensemble"], CAP)
     over_classic = geometric_mean(ratio(name) / ratio(name, "classic") for name in names)
     over_forest = [result("ensemble", n).log_loss / result("forest", n).log_loss for n in names_of("classification")]
     covers = [100 * result("ensemble", name).cover for name in names_of("regression")]
     ours, svm, mlp = (sum(result(method, name).seconds for name in names) for method in ("ensemble", "svm", "mlp"))
     header("What", "Measured")
     row("Test error over the best of four, geometric mean", f"{geometric_mean(map(ratio, names)):.3f}")
-    for start, which in enumerate(["odd", "even"]):
-        row(f"The same on the {which} rows of the index", f"{geometric_mean(map(ratio, names[start::2])):.3f}")
+    for task, which in (("classification", "classes"), ("regression", "numbers")):
+        row(f"The same on the tables of {which}", f"{geometric_mean(map(ratio, names_of(task))):.3f}")
     row("The worst table", f"{max(map(ratio, names)):.2f} ({max(names, key=ratio)})")
     row("Test error over `classic`'s with 30 nodes", f"{over_classic:.3f}")
     row("Fit time over the SVM's and the MLP's together", f"{ours / (svm + mlp):.2f} ({ours:.0f} s, {svm + mlp:.0f} s)")
