@@ -8,7 +8,7 @@ need_debian() {
   if ! dpkg --status "$@" >/dev/null 2>&1; then
     apt-get update -qq
     # At run level 1, no package starts its service.
-    RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    RUNLEVEL=1 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq ${APT_OPTIONS:-} "$@" >/dev/null
   fi
 }
 
