@@ -1,12 +1,13 @@
 """The test error of `ensemble`, beside `classic`, four scikit-learn models and CatBoost, on a folder of tables.
 
-    python benchmarks/accuracy.py FOLDER [peers] [parts] [uncapped]
+    python benchmarks/accuracy.py FOLDER [peers] [parts] [uncapped] [--quick]
 
 FOLDER holds index.csv, with the columns `name` and `task`, and NAME.csv for each table, with the target last.
 Text and gaps are allowed. CatBoost is left out unless it is installed.
 
 Each table is split 70/30 with the seeds 0, 1, ...: 6, 3 or 2 times for under 450, under 1,100
-or more rows. At most 1,500 rows train. An error is the RMSE, or the percentage wrong plus 0.5.
+or more rows, and with --quick 3, 2 or 1 times.
+At most 1,500 rows train. An error is the RMSE, or the percentage wrong plus 0.5.
 """
 
 import sys
@@ -25,6 +26,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
 from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.twins import find_twins
 from gaelm_ray.execution.fitting import whole_table
 from gaelm_ray.execution.threads import one_thread
@@ -37,6 +39,7 @@ from gaelm_ray.settings.method import RIVALS, method_settings
 from gaelm_ray.tables.frames import describe_frame
 
 CAP = 1500
+SPLITS = (3, 2, 1) if "--quick" in sys.argv else (6, 3, 2)
 PEERS = [*RIVALS, "catboost"] if find_spec("catboost") else list(RIVALS)
 PARTS = {  # the recipe, and the settings
     "The whole recipe": (Parts(), {}),
@@ -80,27 +83,24 @@ def tables():
 
 def splits(table, cap):
     classes = table.targets[:, 0] if table.task == "classification" else None
-    for seed in range(6 if len(table) < 450 else 3 if len(table) < 1100 else 2):
+    for seed in range(SPLITS[(len(table) >= 450) + (len(table) >= 1100)]):
         train, test = train_test_split(np.arange(len(table)), test_size=0.3, random_state=seed, stratify=classes)
         yield seed, table.take(train[:cap]), table.take(test)
 
 
 class CatBoost:
-    """At its defaults, on one thread. It is told which columns are text."""
+    """At its defaults, on one thread, with the features that every other model gets."""
 
     def __init__(self, training, seed):
         import catboost
 
-        self.texts = [k for k, column in enumerate(training.columns) if column.kind == "category"]
         kind = catboost.CatBoostClassifier if training.task == "classification" else catboost.CatBoostRegressor
+        self.encoder = Encoder.fit(training)
         self.model = kind(random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
-        self.model.fit(self.frame(training.inputs), training.targets[:, 0], cat_features=self.texts)
-
-    def frame(self, inputs):
-        return pd.DataFrame(inputs).fillna(dict.fromkeys(self.texts, -1)).astype(dict.fromkeys(self.texts, int))
+        self.model.fit(np.array(self.encoder.transform(training.inputs)), training.targets[:, 0])
 
     def predict(self, inputs):
-        return self.model.predict(self.frame(inputs), thread_count=1).reshape(-1, 1).astype(float)
+        return self.model.predict(np.array(self.encoder.transform(inputs)), thread_count=1).reshape(-1, 1).astype(float)
 
 
 def fit(method, training, seed, part):
@@ -208,5 +208,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     sections = {section.__name__: section for section in (peers, parts, uncapped)}
     with one_thread():
-        for chosen in sys.argv[2:] or sections:
+        for chosen in [word for word in sys.argv[2:] if word != "--quick"] or sections:
             sections[chosen]()

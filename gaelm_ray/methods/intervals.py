@@ -19,6 +19,7 @@ PROBE_STEEPNESS = (0.4, 12.0)
 NOISE_SHARES = (1e-3, 10.0)  # the probe's ridge is the noise over the signal, between these
 KNOTS = (0, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1)  # quantiles of the predictions
 PENALTIES = np.array([300.0, 30.0, 3.0])
+ROWS_A_TERM = 5  # on fewer, a scale is not fitted
 WORTH_FOLLOWING = 2.0  # the log likelihood that a scale must gain on left-out rows
 MIRRORED_ROWS = 30  # with this many rows, a residual counts half as much for the other side as for its own
 PERIODS = 20  # of a series, whose residuals are taken to be independent of each other
@@ -141,7 +142,7 @@ def _fit_log_scale(terms: np.ndarray, sizes: np.ndarray, worth: np.ndarray) -> t
     The slopes are 0 unless they pay on left-out rows.
     """
     total, constant = worth.sum(), (0.0, np.zeros(terms.shape[1]), np.zeros(len(sizes)))
-    if not terms.any():
+    if total < ROWS_A_TERM * terms.shape[1] or not terms.any():
         return constant
     means = worth @ terms / total
     centred = terms - means

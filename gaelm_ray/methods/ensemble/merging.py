@@ -17,7 +17,7 @@ class Distinct(NamedTuple):
 
 
 def distinct_rows(training: Training) -> Distinct:
-    """Twins give their mean features, their mean or their commonest class, and their summed weight.
+    """Twins give their mean features, their mean or their commonest class, and their mean weight: a copy is no news.
 
     A series is left as it is, since its validation keeps the order of time.
     """
@@ -47,7 +47,7 @@ def distinct_rows(training: Training) -> Distinct:
     merged = replace(
         dataset.take(firsts),
         targets=means(dataset.targets) if numbers else np.column_stack(list(map(commonest, dataset.targets.T))),
-        weights=None if np.ptp(totals) == 0 else totals,
+        weights=None if dataset.weights is None else totals / np.bincount(of_row),
         groups=None if dataset.groups is None else units_of(dataset).of_row[firsts],
         twins=None,
     )
