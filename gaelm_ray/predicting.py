@@ -55,7 +55,7 @@ def _forecast(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The next rows of each station, and the names of the columns that place them."""
     from gaelm_ray.forecast.future import forecast_on
-    from gaelm_ray.tables.clocks import spell_times
+    from gaelm_ray.tables.date_parts import spell_times
     from gaelm_ray.tables.forecasting import read_history
 
     outlook = model.outlook
@@ -67,7 +67,7 @@ def _forecast(
     if outlook.station_column:
         columns[outlook.station_column] = np.array(history.stations)[future.stations].repeat(outlook.horizon)
     if outlook.time_columns:
-        columns |= spell_times(outlook.time_columns, future.times.ravel(), outlook.calendar.dated)
+        columns |= spell_times(outlook.time_columns, future.times.ravel(), outlook.calendar.dated, history.zone)
     else:
         columns["step"] = np.tile(np.arange(1, outlook.horizon + 1), len(future.stations))
     given = list(columns)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray.experiment.job import load_job
-from gaelm_ray.experiment.tables import read_table
+from gaelm_ray.experiment.loading import load_table
 
 WEEKDAYS = "一二三四五六日"
 TIME_SPELLINGS = {
@@ -30,7 +30,7 @@ ORDERS = {
 
 def loaded(frame, **settings):
     job = load_job(frame, settings)
-    return read_table("data", job.sources["data"], job.protocol)
+    return load_table("data", job.sources["data"], job.protocol)
 
 
 def sides(frame, repeat=1, **settings):

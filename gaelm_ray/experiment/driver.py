@@ -24,12 +24,12 @@ from gaelm_ray.experiment.exports import (
 )
 from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.experiment.job import Job, load_job
+from gaelm_ray.experiment.loading import JobTable, load_table
 from gaelm_ray.experiment.plan import Plan, check_job, count_runs
 from gaelm_ray.experiment.preview import preview
 from gaelm_ray.experiment.recorder import Recorder
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.store import FolderInUse, Store, locked
-from gaelm_ray.experiment.tables import Table, read_table
 from gaelm_ray.experiment.terminal import Terminal
 from gaelm_ray.experiment.unused import unused_settings
 from gaelm_ray.report.painters import Painters
@@ -49,7 +49,7 @@ def run(source: Any, **settings: Any) -> Results | None:
 
 def run_job(job: Job) -> Results | None:
     terminal, loud = Terminal(job.execution.quiet), Terminal(quiet=False)
-    tables = {name: read_table(name, source, job.protocol) for name, source in job.sources.items()}
+    tables = {name: load_table(name, source, job.protocol) for name, source in job.sources.items()}
     check_job(job, tables)
     if job.execution.dry_run or not Store(job.out).exists():
         plan, *_ = _prepare(job, tables)  # so that a refusal leaves nothing behind
@@ -95,7 +95,7 @@ def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False) -> N
             write_report(results, folder, painters, repeat)
 
 
-def _prepare(job: Job, tables: dict[str, Table]) -> tuple[Plan, Folder, list[str]]:
+def _prepare(job: Job, tables: dict[str, JobTable]) -> tuple[Plan, Folder, list[str]]:
     """The plan, and the files to export. It refuses what would not fit in memory or would cost the user a file."""
     plan, folder = Plan(job, tables, job.out), Folder(job.out, job.execution.overwrite, job.inputs)
     needs = {cell[:2]: need for cell in plan.cells if (need := plan.largest_run(cell)) is not None}

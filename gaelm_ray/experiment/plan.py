@@ -12,8 +12,9 @@ from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Key, Order, Progress
 from gaelm_ray.experiment.job import Job
 from gaelm_ray.experiment.labels import describe, place_labels
+from gaelm_ray.experiment.loading import JobTable
 from gaelm_ray.experiment.store import KEY, Store, put
-from gaelm_ray.experiment.tables import Table, TableInfo, protocol_change, ties_of
+from gaelm_ray.experiment.tables import TableInfo, protocol_change, ties_of
 from gaelm_ray.limits import MAX_RUNS
 from gaelm_ray.methods.catalog import check_request, check_series, cost_of, sizes_of
 from gaelm_ray.methods.runs import Run
@@ -25,7 +26,7 @@ from gaelm_ray.settings.method import RIVALS, MethodSettings
 RUN_BYTES = 1000  # that the driver holds for each run
 
 
-def check_job(job: Job, tables: dict[str, Table]) -> None:
+def check_job(job: Job, tables: dict[str, JobTable]) -> None:
     for name, table in tables.items():
         for settings in job.methods.values():
             try:
@@ -43,7 +44,7 @@ def check_job(job: Job, tables: dict[str, Table]) -> None:
         raise InputError(f"out = {job.out} cannot be a folder, since {nearest.name} is a file: choose another")
 
 
-def _refuse_lone_targets(job: Job, tables: dict[str, Table]) -> None:
+def _refuse_lone_targets(job: Job, tables: dict[str, JobTable]) -> None:
     """One column beside a table of as many rows is more likely to be its targets than a series."""
     lengths = {table.info.rows: name for name, table in tables.items() if not table.info.horizon}
     for name, table in tables.items():
@@ -55,7 +56,7 @@ def _refuse_lone_targets(job: Job, tables: dict[str, Table]) -> None:
             )
 
 
-def count_runs(job: Job, tables: dict[str, Table]) -> int:
+def count_runs(job: Job, tables: dict[str, JobTable]) -> int:
     splits = job.protocol.repeats * sum(table.info.splitter.folds for table in tables.values())
     return splits * sum(len(sizes_of(settings)) for settings in job.methods.values())
 
@@ -73,7 +74,7 @@ class Cell(NamedTuple):
 class Plan:
     """Made by reading the store alone. Nothing is written until `register`."""
 
-    def __init__(self, job: Job, tables: dict[str, Table], folder: Path) -> None:
+    def __init__(self, job: Job, tables: dict[str, JobTable], folder: Path) -> None:
         self.job, self.tables, self.store = job, tables, Store(folder)
         self.resumed = self.store.exists()
         self._check_comparable()

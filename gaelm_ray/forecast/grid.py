@@ -1,4 +1,4 @@
-"""Rows onto an even grid of times, and the times that come next."""
+"""Rows onto an even grid of times, station after station."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,11 +8,16 @@ import pandas as pd
 
 from gaelm_ray.data.dataset import Calendar, Dataset
 from gaelm_ray.errors import InputError
+from gaelm_ray.forecast.calendars import (
+    OFF_GRID,
+    calendar_of,
+    is_open,
+    spell_step,
+    spell_time,
+    times_after,
+)
 from gaelm_ray.forecast.history import station_rows
 
-MONTH = 365.2425 / 12
-MINUTES = 1440
-OFF_GRID = 0.3  # of a step
 LEAST_FILLED = 0.5  # of the grid's times
 CLOCK_CHANGE_MONTHS = (3, 4, 9, 10, 11)
 UNEVEN = "give evenly spaced times, or set time to none to take the rows as evenly spaced"
@@ -33,7 +38,7 @@ def on_grid(dataset: Dataset, calendar: Calendar | None = None) -> Gridded:
     dataset = replace(dataset, times=dataset.moments, stations=stations).take(np.lexsort((dataset.moments, stations)))
     dataset = _one_row_a_time(dataset, outlook.calendar.dated, notes)
     dataset = _from_first_values(dataset)
-    found = _calendar_of(dataset, Calendar(outlook.calendar.dated))
+    found = calendar_of(dataset, Calendar(outlook.calendar.dated))
     if calendar and len(dataset) > 3 and abs(found.step / calendar.step - 1) > 0.2:
         steps = (spell_step(each) for each in (found, calendar))
         raise InputError("the rows are {} apart, but the model was fitted on rows {} apart".format(*steps))
@@ -66,45 +71,10 @@ def without_future(dataset: Dataset) -> Dataset:
     return dataset.take(np.concatenate(kept))
 
 
-def times_after(calendar: Calendar, last: float, count: int) -> np.ndarray:
-    if calendar.months:
-        start = pd.Timestamp(0) + pd.Timedelta(seconds=round(last * 86400))
-        offsets = (pd.DateOffset(months=calendar.months * (k + 1)) for k in range(count))
-        moments = [
-            start + offset + pd.offsets.MonthEnd(0) if start.is_month_end else start + offset for offset in offsets
-        ]
-        return np.array([(moment - pd.Timestamp(0)) / pd.Timedelta(days=1) for moment in moments])
-    closed = calendar.weekdays or calendar.minutes
-    week = int(7 / calendar.step) + 1 if closed else 0
-    times = np.empty(0)
-    while len(times) < count:
-        ticks = last + calendar.step * np.arange(1, count + week + 1)
-        times, last = np.r_[times, ticks[_is_open(calendar, ticks)]], ticks[-1]
-        if not len(times):
-            raise InputError("the history's times of day are not those that the model was fitted on")
-    return times[:count]
-
-
 def join(parts: list[Dataset]) -> Dataset:
     names = ("inputs", "targets", "rows", "times", "stations")
     arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     return replace(parts[0], **arrays)
-
-
-def spell_time(time: float, dated: bool) -> str:
-    return (
-        str(np.datetime64(round(time * 86400), "s")).replace("T", " ").removesuffix(" 00:00:00")
-        if dated
-        else f"{time:g}"
-    )
-
-
-def spell_step(calendar: Calendar) -> str:
-    if not calendar.dated:
-        return f"{calendar.step:g}"
-    units = (("month", MONTH), ("day", 1), ("hour", 1 / 24), ("minute", 1 / MINUTES), ("second", 1 / 86400))
-    name, days = next((unit for unit in units[not calendar.months :] if calendar.step > 0.999 * unit[1]), units[-1])
-    return f"{calendar.step / days:.4g} {name}" + ("s" if round(calendar.step / days, 3) != 1 else "")
 
 
 def _one_row_a_time(dataset: Dataset, dated: bool, notes: list[str]) -> Dataset:
@@ -113,9 +83,8 @@ def _one_row_a_time(dataset: Dataset, dated: bool, notes: list[str]) -> Dataset:
     repeats = np.flatnonzero((np.diff(dataset.moments) == 0) & (np.diff(dataset.stations) == 0)) + 1
     values = np.hstack([dataset.inputs, dataset.targets])
     later, earlier = values[repeats], values[repeats - 1]
-    differing = repeats[
-        ~((later == earlier) | np.isnan(later + earlier) & (np.isnan(later) == np.isnan(earlier))).all(axis=1)
-    ]
+    equal = (later == earlier) | (np.isnan(later) & np.isnan(earlier))
+    differing = repeats[~equal.all(axis=1)]
     if len(differing):
         explained = _clocks_go_back(dataset.moments[differing]) if dated else np.zeros(len(differing), dtype=bool)
         if not explained.all():
@@ -152,37 +121,6 @@ def _clocks_go_back(times: np.ndarray) -> np.ndarray:
     return np.isin(moments.month, CLOCK_CHANGE_MONTHS) & ((moments.hour + 1) % 24 <= 4) & (nights == 1) & within_a_day
 
 
-def _calendar_of(dataset: Dataset, given: Calendar) -> Calendar:
-    gaps = np.diff(dataset.moments)[np.diff(dataset.stations) == 0] if dataset.stations is not None else np.empty(0)
-    if not len(gaps):
-        return given
-    usual = float(np.quantile(gaps, 0.4, method="lower"))
-    step = float(gaps[np.abs(gaps / usual - 1) < OFF_GRID].mean())
-    if not given.dated:
-        return replace(given, step=float(f"{step:.9g}"))
-    months = round(step / MONTH)
-    if months and abs(step / MONTH - months) < 0.1 and (gaps % 7).any():
-        return replace(given, step=months * MONTH, months=months)
-    seconds = step * 86400
-    whole = next((size for size in (86400, 60, 1) if abs(round(seconds / size) * size / seconds - 1) < 0.02), 1e-3)
-    calendar = replace(given, step=round(seconds / whole) * whole / 86400)
-    days, minutes = np.unique(np.floor(dataset.moments + 1e-7)), np.unique(_minute(dataset.moments))
-    if step < 1.5 and np.ptp(days) >= 20 and len(weekdays := np.unique(days % 7)) < 7:
-        calendar = replace(calendar, weekdays=tuple(weekdays.astype(int).tolist()))
-    if step < 0.4 and len(days) >= 4 and len(minutes) < min(MINUTES, round(1 / calendar.step)):
-        calendar = replace(calendar, minutes=tuple(minutes.tolist()))
-    return calendar
-
-
-def _minute(times: np.ndarray) -> np.ndarray:
-    return np.floor(times * MINUTES + 1e-3).astype(np.int64) % MINUTES
-
-
-def _is_open(calendar: Calendar, times: np.ndarray) -> np.ndarray:
-    on_day = np.isin(np.floor(times + 1e-7) % 7, calendar.weekdays or range(7))
-    return on_day & np.isin(_minute(times), calendar.minutes) if calendar.minutes else on_day
-
-
 def _with_gaps(station: Dataset, calendar: Calendar) -> Dataset:
     """Where the week has closed days, any other day with no row is a holiday, and no gap."""
     times = station.moments
@@ -195,7 +133,7 @@ def _with_gaps(station: Dataset, calendar: Calendar) -> Dataset:
     places = np.r_[0, np.maximum(steps.round(), 1).cumsum()]
     if places[-1] < 50 * len(times):
         ticks = np.interp(np.arange(places[-1] + 1), places, times)
-        kept = _is_open(calendar, ticks)
+        kept = is_open(calendar, ticks)
         if calendar.weekdays:
             kept &= np.isin(np.floor(ticks + 1e-7), np.floor(times + 1e-7))
         kept[places.astype(np.intp)] = True

@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.cells import Table
+from gaelm_ray.tables.date_parts import (
+    LEAST_PARTS,
+    PARTS,
+    TIME_OF_DAY,
+    days_of_parts,
+    fits_part,
+    part_named,
+)
 from gaelm_ray.tables.dates import dates_in_numbers, is_date, names_a_date
 from gaelm_ray.tables.moments import read_date
-from gaelm_ray.tables.names import position_in
+from gaelm_ray.tables.names import plain_name, position_in
 
 Read = tuple[Column, np.ndarray]
 
@@ -26,24 +33,6 @@ class Clock(NamedTuple):
     dated: bool = False  # the values are days since 1970
 
 
-class Part(NamedTuple):
-    names: str
-    days: float  # that one step of it stands for, where there is no year to give the months their lengths
-    most: float
-
-
-PARTS = {
-    "year": Part("year|yr|yyyy|yy|jahr|année|annee|año|ano|年|年份|年度", 372, 2200),
-    "quarter": Part("quarter|qtr|季|季度", 93, 4),
-    "month": Part("month|mon|mo|mnth|mth|monat|mois|mes|月|月份", 31, 12),
-    "week": Part("week|wk|week of year|周|週|周次", 7, 53),
-    "day of year": Part("doy|day of year|dayofyear|yday|julian day", 1, 366),
-    "day": Part("day|dy|dd|da|dom|day of month|date|tag|jour|día|dia|日|天|号|號|日期", 1, 366),
-    "hour": Part("hour|hr|hh|hour of day|stunde|heure|hora|时|時|小时|小時|时刻|時刻|时段|整点", 1 / 24, 24),
-    "minute": Part("minute|min|mi|分|分钟|分鐘", 1 / 1440, 60),
-    "second": Part("second|sec|ss|秒", 1 / 86400, 60),
-}
-TIME_OF_DAY = ("hour", "minute", "second")
 _COUNTER = re.compile(
     r"(?:\w+ )?(?:step|tick|epoch|frame|cycle|period|timestep|timestamp)s?(?: (?:no|nr|number|index|idx|id|count))?"
     r"|(?:elapsed |sample |run |test )?time(?: (?:index|idx|id|point|s|sec|ms|min|h|hr|d))?|elapsed|seq|sequence"
@@ -59,16 +48,10 @@ _BIRTH = re.compile(r"birth|born|\bdob\b|\bbday\b|geburt|naissance|nacimiento|�
 _CHINESE_NUMBERS = ("一", "二", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二")
 
 
-def plain_name(name: str) -> str:
-    """A name in lower case and single spaces, without its unit: `Time_Step (s)` is `time step`."""
-    name = re.sub(r"(?<=.)\s*(?:[(\[（].*|/(?:s|ms|min|h|d))$", "", name)
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_./#-]", " ", name).lower().split())
-
-
 def may_tell_time(table: Table, index: int) -> bool:
     """Whether a column that is no input is worth reading for the rows' times."""
     name, cells = table.names[index], table.cells[index]
-    if cells.declared == "date" or names_a_date(name) or _part_named(name) or _is_counter(name):
+    if cells.declared == "date" or names_a_date(name) or part_named(name) or _is_counter(name):
         return True
     return any(map(is_date, cells.words[:3])) if cells.words else dates_in_numbers(name, cells.numbers) is not None
 
@@ -82,21 +65,23 @@ def find_clocks(columns: dict[int, Read]) -> Iterator[Clock]:
             parts.setdefault("hour", (index, values * 24))
         elif column.kind == "date":
             dates.append(Clock(_kind_of_date(column.name), (index,), values, dated=True))
-        elif (part := _part_named(column.name)) or _is_counter(column.name):
+        elif (part := part_named(column.name)) or _is_counter(column.name):
             numbers = _numbers(column, values)
-            if numbers is not None and part and _fits(numbers, PARTS[part]):
+            if numbers is not None and part and fits_part(numbers, PARTS[part]):
                 parts.setdefault(part, (index, numbers))
             if numbers is not None and _is_counter(column.name):
                 counters.append(Clock("counter", (index,), numbers))
     for date in sorted(dates, key=lambda clock: clock.kind != "stamp"):
         yield _with_time_of_day(date, parts)
+    if "year" not in parts and (unnamed := _unnamed_date(columns)):
+        yield unnamed
     if parts:
         days = np.sum([numbers * PARTS[part].days for part, (_, numbers) in parts.items()], axis=0)
         indices = tuple(index for index, _ in parts.values())
         if "year" not in parts:
             yield Clock("cycle", indices, days)
         elif parts.keys() & {"quarter", "month", "week", "day of year", "day"}:
-            yield Clock("stamp", indices, _days_of_parts({part: numbers for part, (_, numbers) in parts.items()}), True)
+            yield Clock("stamp", indices, days_of_parts({part: numbers for part, (_, numbers) in parts.items()}), True)
         elif np.nanmin(parts["year"][1]) >= 1000:
             yield Clock("year", (parts["year"][0],), parts["year"][1])
     yield from counters
@@ -121,42 +106,20 @@ def named_clock(source: str, columns: dict[int, Read]) -> Clock:
     return Clock("stamp", tuple(columns), np.where(np.isnan(keys).any(axis=0), np.nan, ranks))
 
 
-def spell_times(names: tuple[str, ...], times: np.ndarray, dated: bool) -> dict[str, Any]:
-    """Times in the columns that a table gave them in."""
-    if not dated:
-        return {", ".join(names): pd.Series(times.round(9)).convert_dtypes()}
-    moments = pd.to_datetime((times * 86_400_000).round(), unit="ms")
-    parts = [_part_named(name) if len(names) > 1 else None for name in names]
-    if "year" not in parts:  # a date, and perhaps its time of day
-        parts = [part if part in TIME_OF_DAY else None for part in parts]
-    columns: dict[str, Any] = {}
-    for name, part in zip(names, parts, strict=True):
-        if part:
-            numbers = moments.isocalendar().week if part == "week" else getattr(moments, part.replace(" ", "_"))
-            columns[name] = np.asarray(numbers, dtype=np.int64)
-        elif columns or "year" in parts:
-            columns[name] = moments.strftime("%H:%M:%S")
-        else:
-            columns[name] = moments.normalize() if len(names) > 1 else moments
-    return columns
-
-
-def _days_of_parts(parts: dict[str, np.ndarray]) -> np.ndarray:
-    """A year of two digits is from 1950 to 2049, and a week is one of ISO 8601."""
-    year = parts["year"] + np.select([parts["year"] < 50, parts["year"] < 100], [2000, 1900])
-    month = parts["month"] - 1 if "month" in parts else 3 * (parts.get("quarter", 1) - 1) * ("week" not in parts)
-    months = (year - 1970) * 12 + (0 if "day of year" in parts else month)
-    days = np.nan_to_num(months).astype("datetime64[M]").astype("datetime64[D]").astype(float) + 0 * months
-    if day := next((name for name in ("day of year", "day") if name in parts), None):
-        days += parts[day] - 1
-    elif "week" in parts:
-        days += 7 * (parts["week"] - 1) + (0 if "month" in parts else 3 - (days + 6) % 7)
-    return days + sum(parts[part] * PARTS[part].days for part in TIME_OF_DAY if part in parts)
-
-
-def _part_named(name: str) -> str | None:
-    plain = plain_name(name)
-    return next((key for key, part in PARTS.items() if plain in part.names.split("|")), None)
+def _unnamed_date(columns: dict[int, Read]) -> Clock | None:
+    """A column of years with one of months beside it, and perhaps days and hours, under any names."""
+    for first, (column, years) in columns.items():
+        if column.kind != "number" or not 1900 <= years[0] <= 2100 or _kind_of_date(column.name) == "birth":
+            continue
+        parts = {}
+        for index, part in enumerate(("year", "month", "day", "hour"), first):
+            numbers = _numbers(*columns[index]) if index in columns else None
+            if numbers is None or not fits_part(numbers, PARTS[part]) or np.nanmin(numbers) < LEAST_PARTS[part]:
+                break
+            parts[part] = numbers
+        if len(parts) > 1 and len(np.unique(np.column_stack(list(parts.values())), axis=0)) >= 12:
+            return Clock("year", tuple(range(first, first + len(parts))), days_of_parts(parts), dated=True)
+    return None
 
 
 def _is_counter(name: str) -> bool:
@@ -167,11 +130,6 @@ def _kind_of_date(name: str) -> Literal["stamp", "date", "birth"]:
     if _BIRTH.search(plain_name(name)):
         return "birth"
     return "stamp" if _STAMP.fullmatch(plain_name(name)) or position_in(name) == 0 else "date"
-
-
-def _fits(numbers: np.ndarray, part: Part) -> bool:
-    known = numbers[~np.isnan(numbers)]
-    return bool(known.min() >= 0 and known.max() <= part.most and not (known % 1).any())
 
 
 def _with_time_of_day(date: Clock, parts: dict[str, tuple[int, np.ndarray]]) -> Clock:

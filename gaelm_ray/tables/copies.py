@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from gaelm_ray.data.persistence import share_one_way
-from gaelm_ray.tables.clocks import Read, plain_name
+from gaelm_ray.tables.clocks import Read
+from gaelm_ray.tables.names import plain_name
 
 COPY = "the target again"
 PREDICTION = "an old prediction of the target"

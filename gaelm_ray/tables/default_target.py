@@ -7,9 +7,10 @@ import numpy as np
 
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.cells import Table
-from gaelm_ray.tables.clocks import Read, plain_name
+from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.copies import names_a_prediction, predicts
+from gaelm_ray.tables.names import plain_name
 
 MOST_ROWS = 2000  # that are looked at
 MOST_BEHIND = 20  # columns of old predictions, and of their errors, that may follow the target

@@ -1,6 +1,8 @@
 """A table as a series to forecast: to fit on, or as the history that a saved model goes on from."""
 
+import re
 from dataclasses import replace
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +11,10 @@ import pandas as pd
 
 from gaelm_ray.data.dataset import Calendar, Column, Dataset, Outlook
 from gaelm_ray.errors import InputError
-from gaelm_ray.forecast.grid import Gridded, on_grid, spell_step, without_future
+from gaelm_ray.forecast.calendars import spell_step
+from gaelm_ray.forecast.grid import Gridded, on_grid, without_future
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.tables.cells import Table
+from gaelm_ray.tables.cells import Cells, Table
 from gaelm_ray.tables.clocks import named_clock
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.files import read_table
@@ -20,12 +23,15 @@ from gaelm_ray.tables.matrix import stack_columns
 from gaelm_ray.tables.names import counted, find_names, listed, select
 from gaelm_ray.tables.roles import Roles
 
+_ZONE = re.compile(r":[0-9.]+ ?(Z|[+-][01][0-9]:?[0-5][0-9])$")
+
 
 class Given(NamedTuple):
-    """A history, and the labels of its stations by their codes."""
+    """A history, the labels of its stations by their codes, and the zone that its last time was written in."""
 
     dataset: Dataset
     stations: tuple[str, ...]
+    zone: tzinfo | None
     notes: list[str]
 
 
@@ -90,7 +96,14 @@ def read_history(
             raise InputError(f"{table.source}: {listed(outlook.time_columns)} must hold times as it did in training")
         dataset = replace(dataset, times=clock.values)
     dataset, notes = _gridded(table, dataset, outlook.calendar)
-    return Given(dataset, labels, table.notes + notes)
+    return Given(
+        dataset, labels, _zone(table.cells[places[split - 1]]) if outlook.time_columns else None, table.notes + notes
+    )
+
+
+def _zone(cells: Cells) -> tzinfo | None:
+    found = _ZONE.search(cells.words[-1]) if cells.words else None
+    return datetime.strptime(found[1], "%z").tzinfo if found else None
 
 
 def _stations(reader: ColumnReader, index: int) -> tuple[tuple[str, ...], np.ndarray]:

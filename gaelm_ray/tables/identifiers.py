@@ -122,3 +122,12 @@ def is_unnamed_id(values: np.ndarray, measurements: Iterable[np.ndarray]) -> boo
     others = (pd.Series(other[::step]) for other in measurements)
     noise = 3 / np.sqrt(len(ranks))
     return not any(other.nunique() > 10 and abs(ranks.corr(other.rank())) > max(0.35, noise) for other in others)
+
+
+def numbers_subjects(values: np.ndarray, measurements: list[np.ndarray]) -> bool:
+    """Whether the first column of a table with no header counts subjects, each with a few rows of measurements."""
+    steps = np.diff(values)
+    if values[0] not in (0, 1) or not np.isin(steps, (0, 1)).all() or not FEWEST_CODES <= steps.sum() <= len(steps) / 2:
+        return False
+    fine = [len(pd.unique(other[:HEAD_ROWS])) > 0.3 * len(other[:HEAD_ROWS]) for other in measurements]
+    return 2 * sum(fine) > len(fine) + 1

@@ -9,7 +9,8 @@ import re
 import numpy as np
 
 from gaelm_ray.data.persistence import MOST_ROWS, class_persistence, clear_of_chance, persistence, share_one_way
-from gaelm_ray.tables.clocks import Read, plain_name
+from gaelm_ray.tables.clocks import Read
+from gaelm_ray.tables.names import plain_name
 
 FEWEST_ROWS = 20
 MOST_INPUTS = 60  # that are looked at, evenly spread
@@ -17,6 +18,7 @@ WANDERING = 0.7
 WANDERING_ABOUT_TREND = 0.55
 WANDERING_SHARE = 0.15  # of the finely measured inputs
 SORTED = 0.85  # of a column's steps go one way
+FEWEST_GROWING = 3  # inputs: two may be one column and its square
 FINE_VALUES = 10
 
 _PLACE_ON_A_MAP = re.compile(r"\b(?:lat|lon|lng|long|latitude|longitude|easting|northing)\b|[经經纬緯]度")
@@ -38,8 +40,16 @@ def is_logged(inputs: list[Read], target: Read, order: np.ndarray, parts: np.nda
     columns, parts = columns[:, changed], None if parts is None else parts[changed]
     is_sorted = any(share_one_way(numbers) >= SORTED for numbers in [values, *columns])
     fine = [numbers for numbers in columns if len(np.unique(numbers)) > FINE_VALUES]
+    if parts is None and _all_grow(fine, values):
+        return True
     wandering = sum(_wanders(numbers, parts, is_sorted or parts is not None) for numbers in fine)
     return wandering >= max(1, WANDERING_SHARE * len(fine))
+
+
+def _all_grow(inputs: list[np.ndarray], target: np.ndarray) -> bool:
+    """Whether the target and most inputs move one way, as a country's yearly figures do. A sort orders only one."""
+    growing = sum(share_one_way(numbers) >= SORTED for numbers in inputs)
+    return share_one_way(target) >= SORTED and growing >= max(FEWEST_GROWING, len(inputs) / 2)
 
 
 def _holds(classes: bool, target: np.ndarray, parts: np.ndarray | None) -> bool:

@@ -37,6 +37,12 @@ def loosely(name: str) -> str:
     return fold(tidy(name)).replace(" ", "").replace("_", "")
 
 
+def plain_name(name: str) -> str:
+    """A name in lower case and single spaces, without its unit: `Time_Step (s)` is `time step`."""
+    name = re.sub(r"(?<=.)\s*(?:[(\[（].*|/(?:s|ms|min|h|d))$", "", name)
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_./#-]", " ", name).lower().split())
+
+
 def find_names(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """Where each wanted name is: as written, or else loosely where that is unique."""
     exact = {name: position for position, name in enumerate(names)}

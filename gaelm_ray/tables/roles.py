@@ -182,10 +182,10 @@ def _identifiers(table: Table, roles: Roles, wanted: list[int]) -> dict[int, str
     if len(roles.inputs) == 1:  # a curve over 1, 2, 3 has nothing else to go by
         regression = all(column.kind == "number" for column, _ in roles.targets.values())
         return {index: why for index, why in found.items() if not (regression and why == identifiers.ROW_NUMBERS)}
-    from_file = table.lines is not None and not table.headed
-    if from_file and 0 in roles.inputs and 0 not in [*found, *wanted] and roles.inputs[0][0].kind == "number":
-        others = (roles.inputs | roles.targets).items()
-        numbers = (values for index, (column, values) in others if index and column.kind == "number")
-        if identifiers.is_unnamed_id(roles.inputs[0][1], numbers):
+    if not table.headed and 0 in roles.inputs and 0 not in [*found, *wanted] and roles.inputs[0][0].kind == "number":
+        first, others = roles.inputs[0][1], (roles.inputs | roles.targets).items()
+        numbers = [values for index, (column, values) in others if index and column.kind == "number"]
+        from_file = table.lines is not None
+        if from_file and (identifiers.is_unnamed_id(first, numbers) or identifiers.numbers_subjects(first, numbers)):
             found[0] = "IDs"
     return found

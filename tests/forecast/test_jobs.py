@@ -116,10 +116,14 @@ def test_the_order_of_the_file_changes_no_score(order, tmp_path):
         (pd.date_range("2000-01-01", periods=60, freq="QS"), ["2015-01-01", "2015-04-01"]),
         (pd.date_range("1960-01-01", periods=60, freq="YS"), ["2020-01-01", "2021-01-01"]),
         (pd.date_range("2020-01-05", periods=60, freq="W"), ["2021-02-28", "2021-03-07"]),
+        (
+            pd.date_range("2021-01-01", periods=60, freq="h", tz="Asia/Shanghai"),
+            ["2021-01-03 12:00+08", "2021-01-03 13:00+08"],
+        ),
         (pd.bdate_range("2021-01-04", periods=64).delete([10, 30]), ["2021-04-02", "2021-04-05"]),
         (pd.date_range("2021-01-04 09:00", periods=159, freq="bh"), ["2021-01-29 16:00", "2021-02-01 09:00"]),
     ],
-    ids=["minutes", "month ends", "quarters", "years", "weeks", "trading days", "office hours"],
+    ids=["minutes", "month ends", "quarters", "years", "weeks", "a zone", "trading days", "office hours"],
 )
 def test_predict_gives_the_next_times(times, expected, tmp_path, capsys):
     pd.DataFrame({"date": times, "v": seasonal(len(times))}).to_csv(table := tmp_path / "t.csv", index=False)

@@ -109,3 +109,8 @@ def test_runs_from_one_split_are_never_mixed_with_runs_from_another(make, earlie
     with pytest.raises(InputError, match="holds another experiment"):
         run(frame, repeats=2, **settings)
     assert len(run(frame, repeats=2, **earlier, **settings).runs) == 2
+
+
+def test_a_first_column_that_counts_subjects_needs_no_name(rng, tmp_path):
+    with_ids(rng, id=np.arange(120) // 4 + 1).to_csv(tmp_path / "t.csv", header=False, index=False)
+    assert len(set(loaded(tmp_path / "t.csv").dataset.groups)) == 30

@@ -140,3 +140,13 @@ def test_places_on_a_map_in_order_are_no_logger(rng):
 def test_an_only_input_that_counts_the_rows_is_a_series_by_its_name(name, kind, rng):
     info = loaded(pd.DataFrame({name: range(100), "y": rng.normal(size=100).cumsum()})).info
     assert info.splitter.kind == kind and (kind == "ordered" or "counts the rows" in " ".join(info.notes))
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2, 3, 4, 5], ["nian", "yue", "ri", "shi", "a", "y"]])
+def test_years_and_months_are_told_by_their_values_under_any_names(names, rng):
+    frame = timed(noise(rng, inputs=1), "parts").set_axis(names, axis=1)
+    assert is_cut_in_time(frame, target=6) and is_cut_in_time(frame[::-1], target=6)
+
+
+def test_figures_that_all_grow_are_a_series(rng):
+    assert is_cut_in_time((noise(rng, 40) + 2).cumsum() * [1, 20, 300, 4000, 50000])
