@@ -30,7 +30,7 @@ ORDERS = {
 
 def loaded(frame, **settings):
     job = load_job(frame, settings)
-    return load_table("data", job.sources["data"], job.protocol)
+    return load_table(*next(iter(job.sources.items())), job.protocol)
 
 
 def sides(frame, repeat=1, **settings):

@@ -111,4 +111,4 @@ def _by_chance(rows: list[Row], names: Mapping[str, str]) -> str:
 
 def _standing(row: Row) -> str:
     kind = kind_of(row)
-    return kind if kind in STANDINGS else "behind"
+    return kind if kind in STANDINGS and is_gain(row) else "behind"

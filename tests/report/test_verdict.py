@@ -10,6 +10,7 @@ from gaelm_ray import load_results
 from gaelm_ray.experiment.driver import rebuild
 from gaelm_ray.report.cautions import cautions, ranking_sentence, unfinished
 from gaelm_ray.report.verdict import Verdict
+from gaelm_ray.tables.bundled import SAMPLES
 
 
 def said(results):
@@ -95,9 +96,12 @@ def test_a_loss_to_a_rival_is_in_the_headline(job):
 
 @pytest.mark.parametrize(
     ("settings", "words"),
-    [({"repeats": 1}, "There is one repeat, so no difference"), ({"split": "ordered"}, "tests on the same rows")],
+    [({"repeats": 1}, "There is one repeat, so no difference"), ({"test_data": "few.csv"}, "tests on the same rows")],
 )
-def test_one_repeat_or_one_test_set_gets_no_claim(job, settings, words):
+def test_one_repeat_or_one_test_set_gets_no_claim(job, settings, words, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wine = pd.read_csv(SAMPLES["wine"])[::5]
+    wine.assign(**{wine.columns[0]: wine.iloc[:, 0] + 0.005}).to_csv("few.csv", index=False)
     results = job("wine", scale="none", **settings)
     assert results.comparisons[["p", "p_holm", "ci_low"]].isna().all(axis=None)
     assert results.comparisons.outcome.tolist() == ["untested"]

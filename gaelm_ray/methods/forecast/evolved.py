@@ -21,13 +21,12 @@ from gaelm_ray.settings.method import MethodSettings
 
 FIRST_DRAWS = 3  # times the population
 NODES = 40
-FEWEST_FOR_NODES = 200  # values
 LONG_SEASON = 24  # one that is found is so clear that no correction is tried without it
 SEARCH_ORIGINS, FINAL_ORIGINS = 1000, 6000
 MOST_VALUES, MOST_CYCLES = 20_000, 12  # the latest that are fitted, whichever is more
 RANKS = (0, 3, 10, 25)  # of the genomes that an island has tried, those that become members
 CONFIDENCE, MOST_CONFIDENCE = 0.3, 40.0  # the power of a loss in a member's weight, for each independent origin
-CORRECTION_COST = 8.0  # independent origins: a correction must gain their share of the loss to be level
+CORRECTION_COST = 12.0  # independent origins: a correction must gain their share of the loss to be level
 MOST_ZEROS = 0.2  # of the values, for a power of them to be tried
 LEAST_PRIOR = -10.0
 CAUTION = 1.0  # the intervals' widening, for the horizon's share of the origins
@@ -81,12 +80,11 @@ def fit(request: Request) -> Steps[Fit]:
 def lay_niches(training: Training, hidden: int, seed: int) -> list[Niche]:
     """For each target and choice of seasons: smoothing alone, with a linear correction, and with nodes too."""
     past, niches = training.derive(past_of), []
-    values = sum(len(history.values) for history in past.histories)
     for target, found in enumerate(past.seasons):
         for seasons in _season_choices(training, target):
             kinds = [(False, 0)]
             if seasons or not found or found[0] < LONG_SEASON:
-                kinds += [(True, 0), (True, hidden or NODES)] if hidden or values >= FEWEST_FOR_NODES else [(True, 0)]
+                kinds += [(True, 0), (True, hidden or NODES)]
             niches += [Niche(target, seasons, corrected, nodes, seed) for corrected, nodes in kinds]
     return niches
 
