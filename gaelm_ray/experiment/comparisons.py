@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.labels import base_of
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.statistics import (
     SIGNIFICANCE,
     Difference,
@@ -44,54 +44,54 @@ class Ranking(NamedTuple):
 FEWEST_RANKED_TABLES = 6
 
 
-def is_genetic(series: Series) -> bool:
-    return series.settings["method"] in GA_METHODS
+def is_genetic(entry: Entry) -> bool:
+    return entry.settings["method"] in GA_METHODS
 
 
-def is_grid(group: Sequence[Series]) -> bool:
-    """`group`, here and below, is the series of one table, in the order of their labels."""
-    bases = {base_of(series.method) for series in group}
+def is_grid(group: Sequence[Entry]) -> bool:
+    """`group`, here and below, is the entries of one table, in the order of their labels."""
+    bases = {base_of(entry.label) for entry in group}
     return len(bases) < len(group) or sum(map(is_genetic, group)) > MOST_GA_LABELS
 
 
-def baseline_of(group: Sequence[Series]) -> Series:
+def baseline_of(group: Sequence[Entry]) -> Entry:
     """The first label that is not a GA, which is the plain ELM if there is one."""
-    return next((series for series in group if not is_genetic(series)), group[0])
+    return next((entry for entry in group if not is_genetic(entry)), group[0])
 
 
-def pairs_of(group: Sequence[Series]) -> list[tuple[Series, Series]]:
+def pairs_of(group: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
     """Each GA against every other method. In a grid, or with no GA, each label against the baseline."""
-    genetic, baseline = [series for series in group if is_genetic(series)], baseline_of(group)
+    genetic, baseline = [entry for entry in group if is_genetic(entry)], baseline_of(group)
     if is_grid(group) or not genetic:
-        return [(series, baseline) for series in group if series is not baseline]
-    others = [series for series in group if not is_genetic(series)]
-    return [(series, other) for place, series in enumerate(genetic) for other in others + genetic[:place]]
+        return [(entry, baseline) for entry in group if entry is not baseline]
+    others = [entry for entry in group if not is_genetic(entry)]
+    return [(entry, other) for place, entry in enumerate(genetic) for other in others + genetic[:place]]
 
 
-def common_splits(group: Sequence[Series]) -> np.ndarray:
-    return reduce(np.intersect1d, (series.splits for series in group))
+def common_splits(group: Sequence[Entry]) -> np.ndarray:
+    return reduce(np.intersect1d, (entry.splits for entry in group))
 
 
-def compare(groups: Mapping[str, Sequence[Series]]) -> pd.DataFrame:
+def compare(groups: Mapping[str, Sequence[Entry]]) -> pd.DataFrame:
     """A row for each pair and target, over the splits that both have finished. Holm's family is all the rows."""
     rows = [row for group in groups.values() for pair in pairs_of(group) for row in _rows(*pair)]
     return _corrected(rows, COLUMNS)
 
 
-def compare_with_trivial(every: Sequence[Series]) -> pd.DataFrame:
+def compare_with_trivial(every: Sequence[Entry]) -> pd.DataFrame:
     """A row for each label and target. These are a family of their own."""
     rows = []
-    for series in filter(lambda series: len(series.splits) and series.settings["method"] not in TRIVIAL, every):
-        for target, own in enumerate(series.main_scores(series.splits).T):
-            for answer, name, scores in series.trivial(target):
-                losses = _trivial_losses(series, answer)[:, target] if series.table.tested_in_time else None
-                rows.append(_difference(series, target, name, own, scores[:, series.main_index], losses))
+    for entry in filter(lambda entry: len(entry.splits) and entry.settings["method"] not in TRIVIAL, every):
+        for target, own in enumerate(entry.main_scores(entry.splits).T):
+            for answer, name, scores in entry.trivial(target):
+                losses = _trivial_losses(entry, answer)[:, target] if entry.table.tested_in_time else None
+                rows.append(_difference(entry, target, name, own, scores[:, entry.main_index], losses))
     return _corrected(rows, TRIVIAL_COLUMNS)
 
 
-def _trivial_losses(series: Series, answer: int) -> np.ndarray:
-    tested = trivial_tested(series.dataset, series.table, series.tested(series.splits[:1]), answer)
-    return period_losses(series.dataset, series.table, tested)
+def _trivial_losses(entry: Entry, answer: int) -> np.ndarray:
+    tested = trivial_tested(entry.dataset, entry.table, entry.tested(entry.splits[:1]), answer)
+    return period_losses(entry.dataset, entry.table, tested)
 
 
 def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
@@ -105,19 +105,19 @@ def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
     return pd.DataFrame({name: columns[name] for name in names})
 
 
-def _rows(series: Series, baseline: Series) -> Iterator[dict[str, Any]]:
-    splits, folds = common_splits([series, baseline]), series.table.splitter.folds
+def _rows(entry: Entry, baseline: Entry) -> Iterator[dict[str, Any]]:
+    splits, folds = common_splits([entry, baseline]), entry.table.splitter.folds
     if not len(splits):
         return
     whole = np.bincount(splits // folds)[splits // folds] == folds  # the splits of the repeats that lack no fold
-    pairs = zip(series.main_scores(splits).T, baseline.main_scores(splits).T, strict=True)
+    pairs = zip(entry.main_scores(splits).T, baseline.main_scores(splits).T, strict=True)
     for target, (own, other) in enumerate(pairs):
         with np.errstate(all="ignore"):
             by_repeat = [scores[whole].reshape(-1, folds).mean(axis=1) for scores in (own, other)]
             spread = spread_test(*by_repeat)
             deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in by_repeat]
-        losses = baseline.period_losses[:, target] if series.table.tested_in_time else None
-        yield _difference(series, target, baseline.method, own, other, losses) | {
+        losses = baseline.period_losses[:, target] if entry.table.tested_in_time else None
+        yield _difference(entry, target, baseline.label, own, other, losses) | {
             "repeats": whole.sum() // folds,
             "std": deviations[0],
             "baseline_std": deviations[1],
@@ -127,21 +127,21 @@ def _rows(series: Series, baseline: Series) -> Iterator[dict[str, Any]]:
 
 
 def _difference(
-    series: Series, target: int, baseline: str, own: np.ndarray, other: np.ndarray, losses: np.ndarray | None
+    entry: Entry, target: int, baseline: str, own: np.ndarray, other: np.ndarray, losses: np.ndarray | None
 ) -> dict[str, Any]:
     """From each side's score in each split and, where the test is in time, the baseline's `losses` by period."""
-    table = series.table
+    table = entry.table
     sign = 1 if table.task == "classification" else -1
     with np.errstate(all="ignore"):
         test = paired_test(own, other, table.test_over_train)
         test = Difference(test.mean) if table.fixed_test_set else test  # no repeat has seen other rows
-        test = test if losses is None else _in_time(series, target, losses, test.mean)
+        test = test if losses is None else _in_time(entry, target, losses, test.mean)
         gains = sign * differences(own, other)
         means = own.mean(), other.mean()
     return {
-        "data": series.data,
+        "data": entry.data,
         "target": table.target_columns[target].name,
-        "method": series.method,
+        "method": entry.label,
         "baseline": baseline,
         "metric": table.main_metric,
         "n": len(own),
@@ -157,18 +157,18 @@ def _difference(
     }
 
 
-def _in_time(series: Series, target: int, losses: np.ndarray, difference: float) -> Difference:
+def _in_time(entry: Entry, target: int, losses: np.ndarray, difference: float) -> Difference:
     """The test is of squared errors or of misses. Its interval is carried over to the `difference` in the metric."""
-    own, first = series.period_losses[:, target], series.tested(series.splits[:1])
-    test = diebold_mariano(differences(own, losses), shared_periods(series.table, first))
-    per_loss = 1 / (np.sqrt(own.mean()) + np.sqrt(losses.mean())) if series.table.task == "regression" else 1
+    own, first = entry.period_losses[:, target], entry.tested(entry.splits[:1])
+    test = diebold_mariano(differences(own, losses), shared_periods(entry.table, first))
+    per_loss = 1 / (np.sqrt(own.mean()) + np.sqrt(losses.mean())) if entry.table.task == "regression" else 1
     margin = float((test.high - test.mean) * per_loss)
     return Difference(difference, difference - margin, difference + margin, test.p)
 
 
-def rank(groups: Mapping[str, Sequence[Series]]) -> Ranking | None:
+def rank(groups: Mapping[str, Sequence[Entry]]) -> Ranking | None:
     """Over the labels that have runs on every table. A table counts once, however many targets it has."""
-    begun = [{series.method: series for series in group if len(series.splits)} for group in groups.values()]
+    begun = [{entry.label: entry for entry in group if len(entry.splits)} for group in groups.values()]
     begun = [labels for labels in begun if len(labels) > 1]
     labels = [label for label in begun[0] if all(label in other for other in begun)] if begun else []
     if len(labels) < 2:
@@ -176,7 +176,7 @@ def rank(groups: Mapping[str, Sequence[Series]]) -> Ranking | None:
     rows = {}
     for group in ([found[label] for label in labels] for found in begun):
         if len(splits := common_splits(group)):
-            errors = np.array([series.errors(splits).mean(axis=0) for series in group])
+            errors = np.array([entry.errors(splits).mean(axis=0) for entry in group])
             rows[group[0].data] = np.mean([ranks(target) for target in errors.T], axis=0)
     if len(rows) < 2:
         return None

@@ -16,7 +16,7 @@ from typing import IO
 
 from gaelm_ray.atomic import writing_to
 from gaelm_ray.execution.orders import Key
-from gaelm_ray.experiment.series import Series
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.tables.writing import csv_rows
 
 TURN_SECONDS = 0.05  # workers that finish meanwhile must wait for the driver
@@ -33,23 +33,23 @@ class Drafts(ExitStack):
         self._tables: Collection[str] = ()
         self._steps: dict[int, int] = {}  # the repeats in a part, for each table's id
         self._missing: Counter[Key] = Counter()  # runs, for each table's id, recipe's id and part
-        self._waiting: dict[Key, list[Series]] = {}
-        self._ready: deque[Series] = deque()
+        self._waiting: dict[Key, list[Entry]] = {}
+        self._ready: deque[Entry] = deque()
         self._places: dict[tuple[str, str, str, int], list[tuple[int, int]]] = {}  # each block's start and length
         self._scratch: IO[bytes] = BytesIO()
 
-    def begin(self, folder: Path, all_series: list[Series], tables: Collection[str], to_do: list[Key]) -> None:
+    def begin(self, folder: Path, entries: list[Entry], tables: Collection[str], to_do: list[Key]) -> None:
         """`to_do` are the keys of every run that this job will add."""
         if not tables or len(to_do) < LEAST_RUNS:
             return
         with writing_to(folder):
             self._scratch = self.enter_context(TemporaryFile(buffering=0, dir=folder))  # noqa: SIM115
         self._tables = tables
-        self._steps = {series.table_id: _repeats_in_a_part(series) for series in all_series}
+        self._steps = {entry.table_id: _repeats_in_a_part(entry) for entry in entries}
         self._missing.update(self._parts_of(to_do))
-        for series in all_series:
-            for number, part in enumerate(_parts(series)):
-                key = (series.table_id, series.recipe_id, number)
+        for entry in entries:
+            for number, part in enumerate(_parts(entry)):
+                key = (entry.table_id, entry.recipe_id, number)
                 (self._waiting.setdefault(key, []) if self._missing[key] else self._ready).append(part)
 
     def stored(self, keys: Iterable[Key]) -> None:
@@ -66,43 +66,43 @@ class Drafts(ExitStack):
             with suppress(OSError):
                 self._draft(self._ready.popleft())
 
-    def rows(self, table: str, series: Series) -> Iterator[bytes]:
+    def rows(self, table: str, entry: Entry) -> Iterator[bytes]:
         if not self._places:
-            yield from _rows(table, series)
+            yield from _rows(table, entry)
             return
-        for part in _parts(series):
-            places = self._places.get((table, part.data, part.method, part.first_repeat))
+        for part in _parts(entry):
+            places = self._places.get((table, part.data, part.label, part.first_repeat))
             if places is None:
                 yield from _rows(table, part)
             for start, length in places or ():
                 self._scratch.seek(start)
                 yield self._scratch.read(length)
 
-    def _draft(self, part: Series) -> None:
+    def _draft(self, part: Entry) -> None:
         for table in self._tables:
             places = []
             for block in _rows(table, part):
                 places.append((self._scratch.tell(), len(block)))
                 if self._scratch.write(block) != len(block):
                     return
-            self._places[table, part.data, part.method, part.first_repeat] = places
+            self._places[table, part.data, part.label, part.first_repeat] = places
 
     def _parts_of(self, keys: Iterable[Key]) -> Iterator[Key]:
         steps = self._steps
         return ((key[0], key[1], (key[2] - 1) // steps[key[0]]) for key in keys)
 
 
-def _repeats_in_a_part(series: Series) -> int:
-    rows = series.table.test_rows * len(series.table.target_columns)
-    return max(1, min(PART_SPLITS, PART_ROWS // rows) // series.table.splitter.folds)
+def _repeats_in_a_part(entry: Entry) -> int:
+    rows = entry.table.test_rows * len(entry.table.target_columns)
+    return max(1, min(PART_SPLITS, PART_ROWS // rows) // entry.table.splitter.folds)
 
 
-def _parts(series: Series) -> Iterator[Series]:
-    step = _repeats_in_a_part(series)
-    for first in range(1, series.repeats + 1, step):
-        yield replace(series, first_repeat=first, repeats=min(first + step - 1, series.repeats))
+def _parts(entry: Entry) -> Iterator[Entry]:
+    step = _repeats_in_a_part(entry)
+    for first in range(1, entry.repeats + 1, step):
+        yield replace(entry, first_repeat=first, repeats=min(first + step - 1, entry.repeats))
 
 
-def _rows(table: str, series: Series) -> Iterator[bytes]:
-    for frame in getattr(series, table)():
+def _rows(table: str, entry: Entry) -> Iterator[bytes]:
+    for frame in getattr(entry, table)():
         yield from csv_rows(frame)

@@ -86,7 +86,7 @@ def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False) -> N
     with Painters.if_useful(cores()) as painters:
         try:
             with locked(path):
-                models = [(series.data, series.method) for series in results.series]
+                models = [(entry.data, entry.label) for entry in results.entries]
                 files = wanted_files(folder, lambda name: name == "report")
                 remove_partial_files(path, {*folder.stamps, *names_in(files, models)})
                 files = [file for file in files if not any(map(folder.objection, names_in([file], models)))]
@@ -118,7 +118,7 @@ def _export(plan: Plan, files: list[str], painters: Painters, drafts: Drafts, te
         return results
     whole = Results(job.out)
     export(whole, folder, files, painters, drafts)
-    same = [series.repeats for series in whole.series] == [series.repeats for series in results.series]
+    same = [entry.repeats for entry in whole.entries] == [entry.repeats for entry in results.entries]
     return whole if same else results  # the first is already read
 
 
@@ -132,7 +132,7 @@ def _work(plan: Plan, files: list[str], drafts: Drafts, terminal: Terminal) -> N
         terminal.say(f"Found {plan.found:,} of {total:,} runs in {job.out}{partly}; {total - plan.found:,} to do.")
     swept = Results(job.out)  # its runs are read on first use
     long_tables = [table for table in LONG_TABLES if f"{table}.csv" in files]
-    drafts.begin(job.out, swept.series, long_tables, [order.key for order in orders])
+    drafts.begin(job.out, swept.entries, long_tables, [order.key for order in orders])
     recorder = Recorder(plan.store, drafts.stored)
     with Executor({name: table.dataset for name, table in plan.tables.items()}, job.execution, terminal.say) as pool:
 
@@ -147,7 +147,7 @@ def _work(plan: Plan, files: list[str], drafts: Drafts, terminal: Terminal) -> N
                 recorder.commit()
 
         carry_out(orders, "fits")
-        carry_out(plan.refits(lambda data, label: swept.series_of(data, label).chosen_size), "refits")
+        carry_out(plan.refits(lambda data, label: swept.entry_of(data, label).chosen_size), "refits")
 
 
 @contextmanager

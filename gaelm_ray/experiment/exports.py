@@ -101,7 +101,7 @@ def _write_table(table: str, results: Results, folder: Folder) -> None:
 
 
 def _write_long_table(table: str, drafts: Drafts, results: Results, folder: Folder) -> None:
-    rows = chain.from_iterable(drafts.rows(table, series) for series in results.series)
+    rows = chain.from_iterable(drafts.rows(table, entry) for entry in results.entries)
     columns = results.prediction_columns if table == "predictions" else HISTORY_COLUMNS
     folder.write(f"{table}.csv", chain(csv_file(pd.DataFrame(columns=columns)), rows))
 
@@ -114,9 +114,9 @@ def _write_if_any(table: str, results: Results, folder: Folder) -> None:
 
 
 def _write_models(results: Results, folder: Folder) -> None:
-    for start in range(0, len(results.series), MODELS_AT_ONCE):
-        some = results.series[start : start + MODELS_AT_ONCE]
-        files = {model_name(series.data, series.method): series.model_file() for series in some}
+    for start in range(0, len(results.entries), MODELS_AT_ONCE):
+        some = results.entries[start : start + MODELS_AT_ONCE]
+        files = {model_name(entry.data, entry.label): entry.model_file() for entry in some}
         folder.write_all({name: file for name, file in files.items() if file is not None})
 
 

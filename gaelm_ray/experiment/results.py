@@ -13,8 +13,8 @@ import pandas as pd
 
 from gaelm_ray.errors import InputError, suggest
 from gaelm_ray.experiment.comparisons import Ranking, compare, compare_with_trivial, rank
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.labels import label_order, varied_settings
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.store import Store
 from gaelm_ray.experiment.tables import stored_tables
 from gaelm_ray.forecast.forecaster import Forecaster
@@ -52,17 +52,17 @@ class Results:
         infos = stored_tables(self.store)
         forecasts = any(table.horizon for table in infos.values())
         self.prediction_columns = [name for name in PREDICTION_COLUMNS if forecasts or name != "step"]
-        self.series: list[Series] = []
+        self.entries: list[Entry] = []
         for data, label, text, table_id, recipe_id, repeats in stored:
             if repeats := repeats if only is None else only.get((data, label)):
                 stored_as = infos[data], json.loads(text), table_id, recipe_id
-                self.series.append(Series(self.store, data, label, *stored_as, repeats, with_steps=forecasts))
-        self.series.sort(key=lambda series: label_order(series.method, series.settings))
-        self.methods = {series.method: series.settings for series in self.series}
-        self.series.sort(key=lambda series: series.data)
-        self.tables = {series.data: series.table for series in self.series}
-        self.groups = {data: list(group) for data, group in groupby(self.series, key=lambda series: series.data)}
-        self.protocol: dict[str, Any] = protocol | {"repeats": max(series.repeats for series in self.series)}
+                self.entries.append(Entry(self.store, data, label, *stored_as, repeats, with_steps=forecasts))
+        self.entries.sort(key=lambda entry: label_order(entry.label, entry.settings))
+        self.methods = {entry.label: entry.settings for entry in self.entries}
+        self.entries.sort(key=lambda entry: entry.data)
+        self.tables = {entry.data: entry.table for entry in self.entries}
+        self.groups = {data: list(group) for data, group in groupby(self.entries, key=lambda entry: entry.data)}
+        self.protocol: dict[str, Any] = protocol | {"repeats": max(entry.repeats for entry in self.entries)}
 
     def __repr__(self) -> str:
         from gaelm_ray.experiment.terminal import summary_table
@@ -81,21 +81,21 @@ class Results:
 
         return {name: draw(exhibit.chart) for name, exhibit in Gallery(self, repeat, data).exhibits.items()}
 
-    def group_of(self, data: str) -> list[Series]:
+    def group_of(self, data: str) -> list[Entry]:
         if data not in self.groups:
             raise InputError(f"the results have no table {data!r}: {suggest(data, self.tables)}")
         return self.groups[data]
 
-    def series_of(self, data: str, method: str) -> Series:
-        for series in self.group_of(data):
-            if series.method == method:
-                return series
-        labels = [series.method for series in self.groups[data]]
+    def entry_of(self, data: str, method: str) -> Entry:
+        for entry in self.group_of(data):
+            if entry.label == method:
+                return entry
+        labels = [entry.label for entry in self.groups[data]]
         raise InputError(f"the results have no method {method!r} for {data}: {suggest(method, labels)}")
 
     def model(self, data: str, method: str) -> Model | Forecaster | None:
         """The refit on all rows, if one was made."""
-        file = self.series_of(data, method).model_file()
+        file = self.entry_of(data, method).model_file()
         return None if file is None else parse_model(io.BytesIO(file), f"the model of {method} for {data}")
 
     @cached_property
@@ -107,11 +107,11 @@ class Results:
     def runs(self) -> pd.DataFrame:
         """Where there are several targets, a metric is their mean."""
         frames = []
-        for series in self.series:
-            varied = {column: series.settings.get(name, float("nan")) for name, column in self.varied.items()}
-            metrics = dict(zip(series.metrics, series.scores.mean(axis=2).T, strict=True))
-            own = {column: series.runs[column] for column in [*RUN_COLUMNS[2:], "validation"]}
-            frames.append(pd.DataFrame({"data": series.data, "method": series.method} | own | varied | metrics))
+        for entry in self.entries:
+            varied = {column: entry.settings.get(name, float("nan")) for name, column in self.varied.items()}
+            metrics = dict(zip(entry.metrics, entry.scores.mean(axis=2).T, strict=True))
+            own = {column: entry.runs[column] for column in [*RUN_COLUMNS[2:], "validation"]}
+            frames.append(pd.DataFrame({"data": entry.data, "method": entry.label} | own | varied | metrics))
         purposes = [purpose for purpose in METRICS if any(table.purpose == purpose for table in self.tables.values())]
         metrics = dict.fromkeys(metric for purpose in purposes for metric in METRICS[purpose])
         names = [side + metric for side in ("", "train_") for metric in metrics]
@@ -120,7 +120,7 @@ class Results:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return pd.DataFrame([row for series in self.series for row in series.summary_rows()], columns=SUMMARY_COLUMNS)
+        return pd.DataFrame([row for entry in self.entries for row in entry.summary_rows()], columns=SUMMARY_COLUMNS)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -130,18 +130,18 @@ class Results:
     @cached_property
     def trivial(self) -> pd.DataFrame:
         """The same tests, of each label against the commonest class, the mean or the last value."""
-        return compare_with_trivial(self.series)
+        return compare_with_trivial(self.entries)
 
     @cached_property
     def steps(self) -> pd.DataFrame:
         """Each forecast's test error by step ahead, as the mean over the repeats."""
         rows = []
-        for series in filter(lambda series: series.table.horizon and len(series.splits), self.series):
-            scores = dict(zip(series.metrics, series.selected_scores[0], strict=True))
-            for target, column in enumerate(series.table.target_columns):
+        for entry in filter(lambda entry: entry.table.horizon and len(entry.splits), self.entries):
+            scores = dict(zip(entry.metrics, entry.selected_scores[0], strict=True))
+            for target, column in enumerate(entry.table.target_columns):
                 per_unit = scores["mase"][target] / (scores["mae"][target] or 1)
-                for step, (rmse, mae) in enumerate(series.step_errors[:, target].T.tolist(), 1):
-                    rows.append((series.data, series.method, column.name, step, rmse, mae, mae * per_unit))
+                for step, (rmse, mae) in enumerate(entry.step_errors[:, target].T.tolist(), 1):
+                    rows.append((entry.data, entry.label, column.name, step, rmse, mae, mae * per_unit))
         return pd.DataFrame(rows, columns=STEP_COLUMNS)
 
     @cached_property
@@ -151,16 +151,16 @@ class Results:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return _joined((chunk for series in self.series for chunk in series.predictions()), self.prediction_columns)
+        return _joined((chunk for entry in self.entries for chunk in entry.predictions()), self.prediction_columns)
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        return _joined((chunk for series in self.series for chunk in series.history()), HISTORY_COLUMNS)
+        return _joined((chunk for entry in self.entries for chunk in entry.history()), HISTORY_COLUMNS)
 
     @cached_property
     def failures(self) -> pd.DataFrame:
         """The runs that raised or kept killing their worker. Repeat 0 is the refit on all rows."""
-        rows = [(series.data, series.method, *failure) for series in self.series for failure in series.failures]
+        rows = [(entry.data, entry.label, *failure) for entry in self.entries for failure in entry.failures]
         return pd.DataFrame(rows, columns=["data", "method", "repeat", "fold", "hidden", "cause"])
 
     @cached_property

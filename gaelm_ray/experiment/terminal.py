@@ -11,8 +11,8 @@ from tqdm.utils import disp_len
 
 from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.orders import Event
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.report.trivial import rows_by_table, sentences
 
 LINE_SECONDS = 10.0
@@ -85,13 +85,13 @@ def summary_table(results: Results) -> str:
     return "\n\n".join(blocks) or "No repeat has finished."
 
 
-def _summary_rows(group: list[Series], metrics: tuple[str, ...]) -> Iterator[list[str]]:
-    if not (finished := [series for series in group if len(series.splits)]):
+def _summary_rows(group: list[Entry], metrics: tuple[str, ...]) -> Iterator[list[str]]:
+    if not (finished := [entry for entry in group if len(entry.splits)]):
         return
-    furthest = max(finished, key=lambda series: len(series.splits))
+    furthest = max(finished, key=lambda entry: len(entry.splits))
     for target, column in enumerate(furthest.table.target_columns):
         trivial = [(f"({name})", scores) for _, name, scores in furthest.trivial(target)]
-        own = [(series.method, series.selected_scores[:, :, target]) for series in finished]
+        own = [(entry.label, entry.selected_scores[:, :, target]) for entry in finished]
         for name, scores in [*trivial, *own]:
             by_metric = dict(zip(furthest.metrics, scores.T, strict=False))  # a trivial answer is not trained
             cells = [_cell(metric, by_metric[metric]) if metric in by_metric else "" for metric in metrics]

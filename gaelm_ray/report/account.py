@@ -154,7 +154,7 @@ def _splits(table: TableInfo, repeats: int) -> str:
 def _protocol(verdict: Verdict) -> Iterator[str]:
     results = verdict.results
     for data, table in list(results.tables.items())[:6]:
-        yield f"The table {data} {_splits(table, max(series.repeats for series in results.groups[data]))}."
+        yield f"The table {data} {_splits(table, max(entry.repeats for entry in results.groups[data]))}."
     if len(results.tables) > 6:
         yield f"In all, there were {len(results.tables):,} tables."
     yield "Every method saw the same splits, and the test rows were used only for the final scores."

@@ -12,7 +12,7 @@ from gaelm_ray.settings.method import NETWORK
 
 
 def unfinished(results: Results) -> str | None:
-    done, planned = sum(len(s.runs) for s in results.series), sum(s.planned for s in results.series)
+    done, planned = sum(len(s.runs) for s in results.entries), sum(s.planned for s in results.entries)
     failed = len(results.failures)
     if done == planned:
         return f"{counted(failed, 'refit')} on all rows failed; the scores do not depend on that." if failed else None
@@ -70,16 +70,18 @@ def tests_used(results: Results, cited: bool = False) -> str:
         resampled += " of Nadeau and Bengio (2003)"
         in_time += ", with the small-sample correction of Harvey, Leybourne and Newbold (1997)"
     kinds = {table.tested_in_time for table in results.tables.values()}
-    return f"{resampled} or, for a series, {in_time}" if len(kinds) == 2 else in_time if True in kinds else resampled
+    if len(kinds) == 2:
+        return f"{resampled} or, for a series, {in_time}"
+    return in_time if True in kinds else resampled
 
 
 def _variations(results: Results) -> str:
-    labels, runs = len(results.methods), sum(len(series.runs) for series in results.series)
+    labels, runs = len(results.methods), sum(len(entry.runs) for entry in results.entries)
     text = (
         f"{counted(labels, 'variation')} of method and settings {'was' if labels == 1 else 'were'} tried in this folder"
     )
     text += f", in {counted(runs, 'run')}."
-    if (sizes := max(len(series.sizes) for series in results.series)) > 1:
+    if (sizes := max(len(entry.sizes) for entry in results.entries)) > 1:
         text += f" Each split chose among up to {sizes:,} hidden sizes from its training rows alone."
     if labels > 1:
         text += " The best of many test scores flatters: report them all, or confirm your choice on new rows."

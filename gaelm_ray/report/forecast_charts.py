@@ -24,7 +24,7 @@ TRIVIAL_STYLES = (5, 4)
 def forecast_exhibits(view: View, results: Results, target: int) -> Iterator[Exhibit]:
     words, which = view.which(target)
     charts = [*_test_period(view, target), *_by_step(view, target)]
-    if isinstance(model := results.model(view.data, view.lead.method), Forecaster):
+    if isinstance(model := results.model(view.data, view.lead.label), Forecaster):
         charts += [*_past_the_end(view, model, target), *_lags(view, model, target)]
     for (kind,), title, caption, chart, _ in charts:
         yield Exhibit((kind, *words), title, caption, chart, which)
@@ -71,9 +71,9 @@ def _test_period(view: View, target: int) -> Iterator[Exhibit]:
 def _by_step(view: View, target: int) -> Iterator[Exhibit]:
     table, lead = view.table, view.lead
     steps, traces = np.arange(1, table.horizon + 1), []
-    shown = [series for series in view.varied_first if series.settings["method"] not in ("naive", "seasonal")]
-    for series in shown[:MOST_METHODS]:
-        traces.append(Trace(view.name(series), steps, series.step_errors[0][target], min(view.style(series), 3)))
+    shown = [entry for entry in view.varied_first if entry.settings["method"] not in ("naive", "seasonal")]
+    for entry in shown[:MOST_METHODS]:
+        traces.append(Trace(view.name(entry), steps, entry.step_errors[0][target], min(view.style(entry), 3)))
     for answer, name, _ in lead.trivial(target):
         tested = trivial_tested(lead.dataset, table, lead.tested(lead.splits[:1]), answer)
         errors = step_errors(lead.dataset, table.horizon, tested)[0][target]

@@ -101,7 +101,7 @@ def _table(
 ) -> dict[str, Any]:
     table, own = tabulation.results.tables[data], [pictures[name] for name in gallery.of_table[data]]
     targets = [picture for picture in own if picture.exhibit.target is not None]
-    waiting = [gallery.names[series.method] for series in tabulation.results.groups[data] if not len(series.splits)]
+    waiting = [gallery.names[entry.label] for entry in tabulation.results.groups[data] if not len(entry.splits)]
     read = {
         "Source": table.source or "passed in memory",
         "Inputs": listed([c.name for c in table.columns], LISTED_ROWS),

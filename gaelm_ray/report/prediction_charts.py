@@ -21,7 +21,7 @@ class Predictions:
     @cached_property
     def _tested(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
         """The rows' times, measured values and each featured label's predictions. Every label has the same splits."""
-        found = [series.tested(self.view.repeats[self.view.repeat]) for series in self.view.featured]
+        found = [entry.tested(self.view.repeats[self.view.repeat]) for entry in self.view.featured]
         dataset, index = self.view.lead.dataset, found[0].index
         times = dataset.rows if dataset.times is None else dataset.times.argsort(kind="stable").argsort() + 1
         return times[index], dataset.targets[index], [tested.predicted for tested in found]
@@ -38,8 +38,8 @@ class Predictions:
 
     def _traces(self, x: np.ndarray, values: list[np.ndarray], line: bool = False) -> list[Trace]:
         return [
-            Trace(self.view.name(series), x, y, self.view.style(series), line, not line or len(x) <= 20)
-            for series, y in zip(self.view.featured, values, strict=True)
+            Trace(self.view.name(entry), x, y, self.view.style(entry), line, not line or len(x) <= 20)
+            for entry, y in zip(self.view.featured, values, strict=True)
         ]
 
     def _numbers(
@@ -93,13 +93,13 @@ class Predictions:
             place[common] = np.arange(len(common))
             note = f" The {len(names) - len(common):,} rarest classes are joined, and mistakes among them do not show."
             names = [*(names[index] for index in common), "(others)"]
-        for series, values in zip(self.view.featured, predicted, strict=True):
+        for entry, values in zip(self.view.featured, predicted, strict=True):
             counts = np.bincount(place[actual] * len(names) + place[values], minlength=len(names) ** 2)
-            label = self.view.name(series)
+            label = self.view.name(entry)
             matrix = Matrix(names, counts.reshape(len(names), -1), f"Class predicted by {label}")
             right = f"{(actual == values).sum():,} of {len(actual):,} test rows are right."
             caption = f"{right} Shade is the share of the measured class.{note}"
-            yield Exhibit(("confusion", series.method), f"Confusion matrix of {label}", caption, matrix)
+            yield Exhibit(("confusion", entry.label), f"Confusion matrix of {label}", caption, matrix)
 
 
 def _thinned(shown: int, rows: int) -> str:

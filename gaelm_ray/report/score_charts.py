@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from gaelm_ray.experiment.comparisons import Ranking
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.labels import base_of
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.model.model import Model
 from gaelm_ray.report.charts import Bars, Boxes, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.search_charts import BAND, MOST_POINTS, MOST_TOGETHER, averaged, vertical
@@ -24,22 +24,22 @@ MOST_BANDS = 3
 def spread(view: View, target: int) -> Iterator[Exhibit]:
     shown, (words, which) = view.some(MOST_ROWS), view.which(target)
     metric = view.table.main_metric
-    values = [series.main_scores(series.splits)[:, target] * shown_factor(metric) for series in shown]
-    styles = [view.style(series) if series in view.featured else -1 for series in shown]
+    values = [entry.main_scores(entry.splits)[:, target] * shown_factor(metric) for entry in shown]
+    styles = [view.style(entry) if entry in view.featured else -1 for entry in shown]
     title = f"Test {metric_name(metric)}" + (f" of {which}" if which else "")
     caption = "The box is the middle half of the splits, the bar their median, and the dots single splits, 50 at most."
-    boxes = Boxes([view.name(series) for series in shown], values, styles, title)
+    boxes = Boxes([view.name(entry) for entry in shown], values, styles, title)
     yield Exhibit(("spread", *words), "Spread of the scores", caption + _left_out(shown, view.finished), boxes, which)
 
 
 def hidden_size(view: View) -> Iterator[Exhibit]:
-    swept = [series for series in view.varied_first if len(series.sizes) > 1]
+    swept = [entry for entry in view.varied_first if len(entry.sizes) > 1]
     traces = []
-    for series in swept[:MOST_TOGETHER]:
-        size, errors = series.runs["size"].to_numpy(), series.as_error(series.scores[:, series.main_index]).mean(axis=1)
+    for entry in swept[:MOST_TOGETHER]:
+        size, errors = entry.runs["size"].to_numpy(), entry.as_error(entry.scores[:, entry.main_index]).mean(axis=1)
         sizes = np.unique(size)
         sizes = sizes[evenly(len(sizes), MOST_POINTS)]
-        traces.append(averaged(view.name(series), sizes, [errors[size == s] for s in sizes], view.style(series)))
+        traces.append(averaged(view.name(entry), sizes, [errors[size == s] for s in sizes], view.style(entry)))
     if traces:
         caption = "Each split chose its size from its training rows, never from this plot." + _left_out(traces, swept)
         yield _error_plot(view, ("hidden",), "hidden size", traces, Scale("Hidden nodes", whole=True), caption)
@@ -47,11 +47,11 @@ def hidden_size(view: View) -> Iterator[Exhibit]:
 
 def setting(view: View, name: str) -> Iterator[Exhibit]:
     errors: dict[str, dict[Any, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    first: dict[str, Series] = {}
-    for series in view.finished:
-        first.setdefault(base := base_of(series.method), series)
-        value = series.settings.get(name, series.settings.get("population") if name == "offspring" else None)
-        errors[base]["none" if value is None else value].append(series.errors(series.splits).mean(axis=1))
+    first: dict[str, Entry] = {}
+    for entry in view.finished:
+        first.setdefault(base := base_of(entry.label), entry)
+        value = entry.settings.get(name, entry.settings.get("population") if name == "offspring" else None)
+        errors[base]["none" if value is None else value].append(entry.errors(entry.splits).mean(axis=1))
     bases = [base for base in errors if len(errors[base]) > 1][:MOST_TOGETHER]
     values = sorted({value for base in bases for value in errors[base]}, key=lambda v: (isinstance(v, str), v))
     if not values:
@@ -87,13 +87,13 @@ def _error_plot(view: View, key: tuple[str, ...], noun: str, traces: list[Trace]
 
 def importances(view: View, results: Results) -> Iterator[Exhibit]:
     """Of the lead label's model, or of the first featured one that has a model."""
-    for series in dict.fromkeys([view.lead, *view.featured]):
-        model = results.model(view.data, series.method)
+    for entry in dict.fromkeys([view.lead, *view.featured]):
+        model = results.model(view.data, entry.label)
         if isinstance(model, Model) and len(model.importances):
             top = np.argsort(-model.importances, kind="stable")[:MOST_ROWS]
             bars = Bars([model.columns[place].name for place in top], 100 * model.importances[top], "Importance (%)")
             caption = (
-                f"How far the outputs of {view.name(series)}, refitted on all rows, move when an input takes another "
+                f"How far the outputs of {view.name(entry)}, refitted on all rows, move when an input takes another "
                 "row's value. It shows what the model uses, not what causes the target."
             )
             if len(top) < len(model.columns):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaelm_ray.experiment.series import Series
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.report.charts import Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import counted
@@ -38,26 +38,26 @@ def vertical(title: str, traces: list[Trace]) -> Scale:
 
 
 def convergence(view: View) -> Iterator[Exhibit]:
-    evolved = [series for series in view.varied_first if "generations" in series.settings]
-    progress = {series: _progress(series) for series in evolved[: max(MOST_ALONE, MOST_TOGETHER)]}
-    for series in evolved[:MOST_ALONE]:
-        generations, curves = progress[series]
+    evolved = [entry for entry in view.varied_first if "generations" in entry.settings]
+    progress = {entry: _progress(entry) for entry in evolved[: max(MOST_ALONE, MOST_TOGETHER)]}
+    for entry in evolved[:MOST_ALONE]:
+        generations, curves = progress[entry]
         traces = [
             averaged(name, generations, curves[:, :, column].T, style)._replace(markers=False)
             for column, name, style in ((0, "Best", 1), (1, "Population mean", 0))
         ]
         caption = f"The mean of {counted(len(curves), 'run')}. {BAND}" if len(curves) > 1 else "One run."
-        if len(curves) < len(series.splits):
-            caption += f" They are the first of {len(series.splits):,}."
+        if len(curves) < len(entry.splits):
+            caption += f" They are the first of {len(entry.splits):,}."
         if not curves[:, 0, 0].any():
             caption += " The first population already had a loss of zero, so the search had nothing to improve."
-        if series.settings.get("patience"):
+        if entry.settings.get("patience"):
             caption += " A run that stopped early keeps its last loss."
-        if series.settings["method"] == "ensemble":
+        if entry.settings["method"] == "ensemble":
             caption += " Best and mean are over all its islands."
-        plot = Plot(traces, GENERATION, vertical(_loss_title(series), traces))
-        yield Exhibit(("convergence", series.method), f"Loss by generation: {view.name(series)}", caption, plot)
-    if alike := [series for series in progress if _loss_kind(series) == _loss_kind(evolved[0])][1:]:
+        plot = Plot(traces, GENERATION, vertical(_loss_title(entry), traces))
+        yield Exhibit(("convergence", entry.label), f"Loss by generation: {view.name(entry)}", caption, plot)
+    if alike := [entry for entry in progress if _loss_kind(entry) == _loss_kind(evolved[0])][1:]:
         traces = [
             averaged(view.name(s), progress[s][0], progress[s][1][:, :, 0].T, view.style(s))._replace(band=None)
             for s in (evolved[0], *alike)
@@ -69,23 +69,23 @@ def convergence(view: View) -> Iterator[Exhibit]:
         yield Exhibit(("searches",), "The searches side by side", caption, plot)
 
 
-def _progress(series: Series) -> tuple[np.ndarray, np.ndarray]:
+def _progress(entry: Entry) -> tuple[np.ndarray, np.ndarray]:
     """The generations drawn, and runs × those generations × (best, mean)."""
     curves: list[np.ndarray] = []
-    for _, chunk in series.curves():
+    for _, chunk in entry.curves():
         if len(curves := (curves + chunk)[:MOST_CURVES]) == MOST_CURVES:
             break
     generations = evenly(max(map(len, curves)), MOST_POINTS)
     return generations, np.array([curve[generations.clip(max=len(curve) - 1)] for curve in curves])
 
 
-def _loss_kind(series: Series) -> tuple[str, bool]:
+def _loss_kind(entry: Entry) -> tuple[str, bool]:
     """Losses of one kind can share an axis."""
-    return _loss_title(series), series.settings["method"] == "ensemble"
+    return _loss_title(entry), entry.settings["method"] == "ensemble"
 
 
-def _loss_title(series: Series) -> str:
-    settings, classes = series.settings, series.table.task == "classification"
+def _loss_title(entry: Entry) -> str:
+    settings, classes = entry.settings, entry.table.task == "classification"
     if settings["method"] == "ensemble":
         return f"Penalised loss ({FITNESSES[settings.get('fitness', 'loo')]})"
     loss = settings["loss"] if settings["loss"] != "auto" else "error" if classes else "mse"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.report.findings import Row, kind_of
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import MISSING, metric_name, metric_noun, number, number_format, p_value, shown_factor
@@ -37,10 +37,10 @@ class Budget(NamedTuple):
     seconds: float
 
 
-def budget_of(series: Series) -> Budget:
-    runs, finished = series.runs, np.isin(series.run_splits, series.splits)
-    hidden = np.sort(runs["hidden"].to_numpy()[runs["selected"].to_numpy()])[(len(series.splits) - 1) // 2]
-    evaluations, seconds = (runs[name].to_numpy()[finished].sum() / len(series.splits) for name in Budget._fields[1:])
+def budget_of(entry: Entry) -> Budget:
+    runs, finished = entry.runs, np.isin(entry.run_splits, entry.splits)
+    hidden = np.sort(runs["hidden"].to_numpy()[runs["selected"].to_numpy()])[(len(entry.splits) - 1) // 2]
+    evaluations, seconds = (runs[name].to_numpy()[finished].sum() / len(entry.splits) for name in Budget._fields[1:])
     return Budget(hidden or math.nan, evaluations if hidden else math.nan, seconds)
 
 
@@ -111,11 +111,11 @@ class Tabulation:
         return self._grid(data, header, rows, 2, len(found))
 
     def budgets(self, data: str, most: int) -> Grid:
-        finished, rows = [series for series in self.results.groups[data] if len(series.splits)], []
-        for series in finished[:most]:
-            hidden, evaluations, seconds = budget_of(series)
+        finished, rows = [entry for entry in self.results.groups[data] if len(entry.splits)], []
+        for entry in finished[:most]:
+            hidden, evaluations, seconds = budget_of(entry)
             counts = [MISSING if math.isnan(value) else f"{value:,.0f}" for value in (hidden, evaluations)]
-            rows.append([self.names[series.method], *counts, number(seconds, number_format("seconds", [seconds * 10]))])
+            rows.append([self.names[entry.label], *counts, number(seconds, number_format("seconds", [seconds * 10]))])
         return Grid(["Method", "Hidden nodes", "Evaluations", "Seconds"], rows, 1, len(finished) - len(rows))
 
     def _form(self, data: str, target: str, metric: str) -> str:

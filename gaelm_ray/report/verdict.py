@@ -52,9 +52,9 @@ class Verdict:
         self.rows = grouped(results.comparisons.itertuples(index=False), lambda row: row.data)
         self.trivial = trivial.rows_by_table(results)
         self.tests = int(results.comparisons.p.notna().sum())
-        self.baselines = {data: baseline_of(group).method for data, group in results.groups.items()}
+        self.baselines = {data: baseline_of(group).label for data, group in results.groups.items()}
         self.grid = any(map(is_grid, results.groups.values()))
-        self.genetic = {series.method for series in results.series if is_genetic(series)}
+        self.genetic = {entry.label for entry in results.entries if is_genetic(entry)}
 
     def headline(self) -> list[Finding]:
         return [*trivial.opening(self.results, self.names), *self._overall()]
@@ -70,7 +70,7 @@ class Verdict:
         every = [row for rows in self.rows.values() for row in rows]
         rows = [row for row in every if row.baseline == self.baselines[row.data]]
         if not rows:
-            if not any(len(series.splits) for series in self.results.series):
+            if not any(len(entry.splits) for entry in self.results.entries):
                 return [Finding("neutral", "No repeat has finished, so there is nothing to conclude yet.")]
             if all(len(group) == 1 for group in self.results.groups.values()):
                 return [

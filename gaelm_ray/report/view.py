@@ -6,43 +6,43 @@ from functools import cached_property
 import numpy as np
 
 from gaelm_ray.experiment.comparisons import common_splits, is_genetic
+from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.experiment.labels import base_of
-from gaelm_ray.experiment.series import Series
 from gaelm_ray.experiment.statistics import ranks
 
 MOST_FEATURED = 3
 
 
 class View:
-    def __init__(self, group: list[Series], names: Mapping[str, str], repeat: int | None = None) -> None:
+    def __init__(self, group: list[Entry], names: Mapping[str, str], repeat: int | None = None) -> None:
         self.data, self.table, self.names, self.wished = group[0].data, group[0].table, names, repeat
-        self.finished = [series for series in group if len(series.splits)]
+        self.finished = [entry for entry in group if len(entry.splits)]
         self.classes = self.table.task == "classification"
         self.targets = [column.name for column in self.table.target_columns]
 
-    def name(self, series: Series) -> str:
-        return self.names[series.method]
+    def name(self, entry: Entry) -> str:
+        return self.names[entry.label]
 
     @cached_property
-    def varied_first(self) -> list[Series]:
+    def varied_first(self) -> list[Entry]:
         """The first label of each method, then of each base, then the rest. No score has a say."""
 
-        def firsts(keys: list[str]) -> list[Series]:
-            found: dict[str, Series] = {}
-            for key, series in zip(keys, self.finished, strict=True):
-                found.setdefault(key, series)
+        def firsts(keys: list[str]) -> list[Entry]:
+            found: dict[str, Entry] = {}
+            for key, entry in zip(keys, self.finished, strict=True):
+                found.setdefault(key, entry)
             return list(found.values())
 
-        methods = firsts([series.settings["method"] for series in self.finished])
-        return list(dict.fromkeys([*methods, *firsts([base_of(s.method) for s in self.finished]), *self.finished]))
+        methods = firsts([entry.settings["method"] for entry in self.finished])
+        return list(dict.fromkeys([*methods, *firsts([base_of(s.label) for s in self.finished]), *self.finished]))
 
-    def some(self, most: int) -> list[Series]:
+    def some(self, most: int) -> list[Entry]:
         """At most so many labels, in their usual order."""
         chosen = set(self.varied_first[:most])
-        return [series for series in self.finished if series in chosen]
+        return [entry for entry in self.finished if entry in chosen]
 
     @cached_property
-    def featured(self) -> list[Series]:
+    def featured(self) -> list[Entry]:
         """The labels whose predictions are drawn. They share at least one split."""
         featured = self.some(MOST_FEATURED)
         while len(featured) > 1 and not len(common_splits(featured)):
@@ -50,14 +50,14 @@ class View:
         return featured
 
     @property
-    def lead(self) -> Series:
+    def lead(self) -> Entry:
         """The ensemble, or else the classic GA, or else the first label."""
-        genetic = [series for series in self.featured if is_genetic(series)]
-        return max(genetic, key=lambda series: series.settings["method"] == "ensemble", default=self.featured[0])
+        genetic = [entry for entry in self.featured if is_genetic(entry)]
+        return max(genetic, key=lambda entry: entry.settings["method"] == "ensemble", default=self.featured[0])
 
-    def style(self, series: Series) -> int:
+    def style(self, entry: Entry) -> int:
         """A label keeps its look through a table's figures, and the plain ELM has the first one to itself."""
-        return self.varied_first.index(series) + (self.varied_first[0].settings["method"] != "elm")
+        return self.varied_first.index(entry) + (self.varied_first[0].settings["method"] != "elm")
 
     @cached_property
     def repeats(self) -> dict[int, np.ndarray]:

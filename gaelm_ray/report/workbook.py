@@ -8,7 +8,7 @@ from gaelm_ray.report.wording import shown_factor
 
 def sheets(tabulation: Tabulation) -> dict[str, pd.DataFrame]:
     results, names, rows = tabulation.results, tabulation.names, []
-    budgets = {(s.data, s.method): budget_of(s) for s in results.series if len(s.splits)}
+    budgets = {(s.data, s.label): budget_of(s) for s in results.entries if len(s.splits)}
     for data, targets in tabulation.summary.items():
         for target, labels in targets.items():
             for label, found in labels.items():

@@ -10,7 +10,9 @@ from scipy import sparse
 from gaelm_ray.tables.cells import check_size
 
 
-def read_hdf5(path: Path) -> dict[str, Any]:
+def read_hdf5(path: Path) -> dict[str, Any] | None:
+    if not h5py.is_hdf5(path):
+        return None
     with h5py.File(path) as file:
         return _value(file, path.name)
 

@@ -18,8 +18,8 @@ _DAMAGE = (io.matlab.MatReadError, NotImplementedError, ValueError, TypeError, L
 def read_variables(path: Path) -> dict[str, np.ndarray]:
     """A field of a struct is named as in `s.inputs`. Scalars and objects are left out."""
     try:
-        if io.matlab.matfile_version(path)[0] == 2:
-            return dict(_arrays(_of_version_7_3(path)))
+        if (values := _of_version_7_3(path)) is not None:
+            return dict(_arrays(values))
         for _, shape, kind in io.whosmat(path):
             check_size(path.name, shape[0], int(np.prod(shape[1:])) if kind != "char" else 1)
         return dict(_arrays(io.loadmat(path, simplify_cells=True)))
@@ -29,12 +29,15 @@ def read_variables(path: Path) -> dict[str, np.ndarray]:
         raise InputError(f"{path.name} is damaged or not a MATLAB file ({error}): save it again") from None
 
 
-def _of_version_7_3(path: Path) -> Mapping[str, Any]:
-    if not find_spec("h5py"):  # it has no wheels for the newest Python
-        raise InputError(f"{path.name} is of MATLAB 7.3, which takes h5py: install that, or save it with -v7")
-    from gaelm_ray.tables.hdf5 import read_hdf5
+def _of_version_7_3(path: Path) -> Mapping[str, Any] | None:
+    """None for any other version. h5py has no wheels for the newest Python, so it may be absent."""
+    if find_spec("h5py"):
+        from gaelm_ray.tables.hdf5 import read_hdf5
 
-    return read_hdf5(path)
+        return read_hdf5(path)
+    if io.matlab.matfile_version(path)[0] == 2:
+        raise InputError(f"{path.name} is of MATLAB 7.3, which takes h5py: install that, or save it with -v7")
+    return None
 
 
 def _arrays(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:

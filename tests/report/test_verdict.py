@@ -33,8 +33,8 @@ def edited(results, statement, *parameters):
 def with_rmse(results, **values):
     """The same job, had its methods scored these test RMSEs."""
     for label, rmses in values.items():
-        series = results.series_of("t", label)
-        for key, scores, rmse in zip(series.runs["id"].tolist(), series.scores.copy(), rmses, strict=True):
+        entry = results.entry_of("t", label)
+        for key, scores, rmse in zip(entry.runs["id"].tolist(), entry.scores.copy(), rmses, strict=True):
             scores[0] = rmse
             results = edited(results, "UPDATE runs SET scores = ? WHERE rowid = ?", scores.tobytes(), key)
     return results
@@ -135,10 +135,10 @@ def test_a_job_that_cannot_answer_the_question_says_so(job, method, words):
 
 def test_a_partial_job_pairs_the_splits_that_both_have_and_lists_its_failures(job):
     results = job({"t": make_frame()}, split="kfold", folds=2, repeats=3)
-    elm, classic = (series.recipe_id for series in results.series)
+    elm, classic = (entry.recipe_id for entry in results.entries)
     edited(results, "DELETE FROM runs WHERE recipe_id = ? AND repeat = 1 AND fold = 2", elm)
     edited(results, "DELETE FROM runs WHERE recipe_id = ? AND repeat = 3", classic)
-    failure = results.series[0].table_id, classic, "<MemoryError>"
+    failure = results.entries[0].table_id, classic, "<MemoryError>"
     results = edited(results, "INSERT INTO failures VALUES (?, ?, 3, 1, 6, ?)", *failure)
     rmse = results.runs.pivot(index=["repeat", "fold"], columns="method", values="rmse").dropna()
     [row] = results.comparisons.itertuples()

@@ -1,4 +1,4 @@
-"""The stored runs of one table under one label."""
+"""An entry: the stored runs of one table under one label."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -26,16 +26,16 @@ BOUNDS = {"accuracy": (0, 1), "macro_f1": (0, 1), "balanced_accuracy": (0, 1), "
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class Entry:
     store: Store
     data: str
-    method: str  # the label
+    label: str
     table: TableInfo
     settings: Description
     table_id: int
     recipe_id: int
     repeats: int  # as asked for; a partial job holds fewer
-    first_repeat: int = 0  # with `repeats`, a part of the series
+    first_repeat: int = 0  # with `repeats`, a part of the entry
     with_steps: bool = False  # whether its folder holds a forecast, so that predictions have a step
 
     @cached_property
@@ -161,7 +161,7 @@ class Series:
                 low, high = ends[m, t].clip(*BOUNDS.get(metric.removeprefix("train_"), (0, np.inf)))
                 yield (
                     self.data,
-                    self.method,
+                    self.label,
                     target.name,
                     metric,
                     mean[m, t],
@@ -225,7 +225,8 @@ class Series:
 
     def _frame(self, runs: pd.DataFrame, counts: np.ndarray, **columns: Any) -> pd.DataFrame:
         same = np.zeros(counts.sum(), np.int8)
-        names = {key: pd.Categorical.from_codes(same, [getattr(self, key)]) for key in ("data", "method")}
+        names = {"data": self.data, "method": self.label}
+        names = {key: pd.Categorical.from_codes(same, [name]) for key, name in names.items()}
         places = {key: np.repeat(runs[key].to_numpy(), counts) for key in ("repeat", "fold")}
         return pd.DataFrame(names | places | columns)
 
