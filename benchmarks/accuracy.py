@@ -35,11 +35,12 @@ from gaelm_ray.methods.catalog import implementation, sizes_of
 from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.methods.workspace import Workspace
-from gaelm_ray.settings.method import RIVALS, method_settings
+from gaelm_ray.settings.method import method_settings
 from gaelm_ray.tables.frames import describe_frame
 
 CAP = 1500
 SPLITS = (3, 2, 1) if "--quick" in sys.argv else (6, 3, 2)
+RIVALS = ("forest", "boosting", "svm", "mlp")
 PEERS = [*RIVALS, "catboost"] if find_spec("catboost") else list(RIVALS)
 PARTS = {  # the recipe, and the settings
     "The whole recipe": (Parts(), {}),

@@ -2,7 +2,7 @@
 
     python benchmarks/trust.py
 
-Each figure is a mean over the seeds 0 to 7, on new rows.
+Each figure is a mean over the seeds 0 to 15, on new rows.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from gaelm_ray import GAELMRegressor
 from gaelm_ray.execution.threads import one_thread
 
-SEEDS, NEW = range(8), 3000
+SEEDS, NEW = range(16), 3000
 
 
 def fitted(X, y, groups=None, method="ensemble"):

@@ -75,7 +75,8 @@ def _between_groups(training: Training, importances: np.ndarray) -> float:
     scaled = Scaling.fit("standard", features).transform(features)
     between = [np.square(np.bincount(units, column)) @ (1 / np.bincount(units)) / len(units) for column in scaled.T]
     weights = importances[training.encoder.source]
-    return float(weights @ between / (weights.sum() or 1))
+    by_chance = units.max() / len(units)
+    return max(0.0, float(weights @ between / (weights.sum() or 1) - by_chance) / (1 - by_chance))
 
 
 def _shares(errors: list[float], count: float) -> list[float]:
