@@ -82,9 +82,9 @@ def fit_margins(
 
 
 def _worth_turning(errors: list[float], rival: float) -> bool:
-    """While the turns so far have each paid, on average, or this member is well ahead of the others."""
+    """While the turns have each paid, on average. A member that leads gets one for free, or all if it is well ahead."""
     turns, least = len(errors) - 1, min(errors)
-    paying = least <= errors[0] * (1 - WORTH_A_TURN) ** turns
+    paying = least <= errors[0] * (1 - WORTH_A_TURN) ** (turns - (least < rival))
     return turns < TURNS and least > SOLVED and (paying or least < WELL_AHEAD * rival)
 
 
