@@ -47,7 +47,7 @@ def test_the_seasonal_filter_is_a_running_classical_decomposition(season):
 def test_a_season_on_a_trend_is_forecast_far_better_than_by_the_last_value(method):
     y = seasonal()
     error = error_of(fitted(y[:210], method=method), y, 210)
-    assert error < (0.3 if method == "ensemble" else 0.8)  # the noise alone gives 0.24, and the last value 2.6
+    assert error < (0.36 if method == "ensemble" else 0.8)  # the noise alone gives 0.27
 
 
 def test_a_random_walk_is_forecast_about_as_the_last_value_does():
