@@ -12,7 +12,7 @@ from gaelm_ray import load_model, load_results, run
 from gaelm_ray.cli import main
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
-FORMAT_2 = FORMAT_1.with_name("models_2")
+FORMAT_2 = FORMAT_1.with_name("format_2")
 
 
 @pytest.fixture
@@ -72,3 +72,21 @@ def test_runs_of_format_1_gain_balanced_accuracy_and_the_trivial_answer(folder):
     assert np.allclose(results.runs.balanced_accuracy, results.runs.accuracy)  # the classes are even
     assert results.runs.train_balanced_accuracy.isna().all()
     assert results.trivial.baseline_mean.tolist() == pytest.approx([1 / 3, 1 / 3])
+
+
+def test_a_store_of_format_2_gives_the_files_that_it_gave(tmp_path):
+    shutil.copy(FORMAT_2 / "store.sqlite", tmp_path)
+    assert main(["report", str(tmp_path)]) == 0
+    (tmp_path / "predictions.csv").write_text(load_results(tmp_path).predictions.to_csv(index=False), encoding="utf-8")
+    for name in ("summary.csv", "predictions.csv", "steps.csv"):
+        expected = read_export(FORMAT_2, name)
+        pd.testing.assert_frame_equal(read_export(tmp_path, name)[expected.columns], expected)
+
+
+@pytest.mark.parametrize("method", ["ensemble", "elm"])
+def test_a_forecaster_of_format_2_answers_as_it_did(method):
+    history = pd.read_csv(FORMAT_2 / "history.csv", index_col="day", parse_dates=True)
+    model, sales = load_model(FORMAT_2 / f"forecaster_{method}.npz"), history.sales.dropna()
+    answers = [model.forecast(sales, history[["price"]]), *model.forecast_interval(sales, 0.8, history[["price"]])]
+    expected = pd.read_csv(FORMAT_2 / "forecasts.csv").query("method == @method")
+    np.testing.assert_allclose(np.transpose(answers), expected[["prediction", "low", "high"]], rtol=1e-7)
