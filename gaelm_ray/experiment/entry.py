@@ -189,7 +189,7 @@ class Entry:
         names = [column.name for column in self.table.target_columns]
         chosen = self.selected if repeat is None else self.selected[self.selected["repeat"] == repeat]
         for runs, counts, tested in self._tested(chosen):
-            places: dict[str, Any] = {"row": np.repeat(self.dataset.rows[tested.index], len(names))}
+            places: dict[str, Any] = {"row": np.repeat(self.dataset.rows[tested.places], len(names))}
             if self.with_steps:
                 steps = np.repeat(tested.steps, len(names))
                 places["step"] = pd.arrays.IntegerArray(steps, steps == 0)
@@ -197,8 +197,8 @@ class Entry:
                 runs,
                 counts * len(names),
                 **places,
-                target=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(tested.index)), names),
-                actual=self._spell(self.dataset.targets[tested.index]),
+                target=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(tested.places)), names),
+                actual=self._spell(self.dataset.targets[tested.places]),
                 prediction=self._spell(tested.predicted),
             )
 

@@ -13,7 +13,7 @@ from gaelm_ray.methods.trivial import trivial_answers
 class Tested(NamedTuple):
     """Each array has a line for each prediction, and the last three a column for each target."""
 
-    index: np.ndarray  # type: ignore[assignment]  # the predicted row's place in the dataset
+    places: np.ndarray  # the predicted row's place in the dataset
     steps: np.ndarray  # how far ahead it was forecast, or 0
     predicted: np.ndarray
     low: np.ndarray  # the ends of a forecast's 90 % interval
@@ -40,8 +40,8 @@ def trivial_tested(dataset: Dataset, table: TableInfo, like: Tested, answer: int
     """What the first or the second trivial answer gives for the rows of one run on an ordered split."""
     if not table.horizon:
         train = table.splitter.sides(dataset, 1, 1).train
-        return like._replace(predicted=trivial_answers(dataset, dataset.targets[train], like.index, True)[answer])
-    origins, which = np.unique(like.index - like.steps + 1, return_inverse=True)
+        return like._replace(predicted=trivial_answers(dataset, dataset.targets[train], like.places, True)[answer])
+    origins, which = np.unique(like.places - like.steps + 1, return_inverse=True)
     seasons = list(table.seasons) if answer else [1] * len(table.seasons)
     forecasts = trivial_forecasts(dataset.targets, origins, table.horizon, seasons)
     return like._replace(predicted=forecasts[which, like.steps - 1])
@@ -52,20 +52,20 @@ def period_losses(dataset: Dataset, table: TableInfo, tested: Tested) -> np.ndar
 
     A period is the time of a test row, or of the origin of a forecast.
     """
-    actual = dataset.targets[tested.index]
+    actual = dataset.targets[tested.places]
     with np.errstate(all="ignore"):
         losses = np.square(tested.predicted - actual) if table.task == "regression" else tested.predicted != actual
     weights = 1.0 * ~np.isnan(actual)
     if table.uneven:
         weights = np.column_stack([1 / np.bincount(codes)[codes] for codes in actual.T.astype(np.intp)])
-    periods = np.unique(dataset.moments[tested.index - np.maximum(tested.steps - 1, 0)], return_inverse=True)[1]
+    periods = np.unique(dataset.moments[tested.places - np.maximum(tested.steps - 1, 0)], return_inverse=True)[1]
     sums = [np.bincount(periods, column) for column in np.where(weights > 0, losses * weights, 0).T]
     return np.transpose(sums) * (periods.max() + 1) / np.maximum(weights.sum(axis=0), 1e-300)
 
 
 def shared_periods(table: TableInfo, tested: Tested) -> int:
     """How many later origins forecast some of the same rows as one does."""
-    origins = np.unique(tested.index - tested.steps + 1)
+    origins = np.unique(tested.places - tested.steps + 1)
     if not table.horizon or len(origins) < 2:
         return 0
     return int(np.ceil(table.horizon / np.median(np.diff(origins)))) - 1
@@ -73,7 +73,7 @@ def shared_periods(table: TableInfo, tested: Tested) -> int:
 
 def step_errors(dataset: Dataset, horizon: int, tested: Tested) -> tuple[np.ndarray, np.ndarray]:
     """The RMSE and the MAE, each as targets × steps."""
-    misses = np.abs(tested.predicted - dataset.targets[tested.index]).T
+    misses = np.abs(tested.predicted - dataset.targets[tested.places]).T
     counts = np.array([np.bincount(tested.steps - 1, ~np.isnan(own), horizon) for own in misses])
     with np.errstate(all="ignore"):
         sums = [[np.bincount(tested.steps - 1, own, horizon) for own in np.nan_to_num(misses) ** n] for n in (2, 1)]

@@ -42,8 +42,8 @@ def _test_period(view: View, target: int) -> Iterator[Exhibit]:
     """The forecasts that follow each other without overlap, at the first station that was tested."""
     dataset, horizon = view.lead.dataset, view.table.horizon
     tested = view.lead.tested(view.repeats[view.repeat])
-    station = next(rows for rows in station_rows(dataset) if tested.index[0] < rows.stop)
-    origins, shown = tested.index - tested.steps + 1, list[int]()
+    station = next(rows for rows in station_rows(dataset) if tested.places[0] < rows.stop)
+    origins, shown = tested.places - tested.steps + 1, list[int]()
     for origin in np.unique(origins[origins < station.stop]).tolist():
         if not shown or origin >= shown[-1] + horizon:
             shown.append(origin)
@@ -51,7 +51,7 @@ def _test_period(view: View, target: int) -> Iterator[Exhibit]:
     rows = np.arange(shown[0], station.stop)
     lines = np.full((4, len(rows)), np.nan)
     lines[0] = dataset.targets[rows, target]
-    lines[1:, tested.index - rows[0]] = [array[:, target] for array in tested[2:]]
+    lines[1:, tested.places - rows[0]] = [array[:, target] for array in tested[2:]]
     caption = f"{view.repeat_note} A new forecast starts every {counted(horizon, 'row').removeprefix('1 ')}."
     caption += " The band is its 90 % interval." if not np.isnan(lines[2]).all() else ""
     caption += " The first station is drawn." if len(station_rows(dataset)) > 1 else ""

@@ -22,7 +22,7 @@ class Predictions:
     def _tested(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
         """The rows' times, measured values and each featured label's predictions. Every label has the same splits."""
         found = [entry.tested(self.view.repeats[self.view.repeat]) for entry in self.view.featured]
-        dataset, index = self.view.lead.dataset, found[0].index
+        dataset, index = self.view.lead.dataset, found[0].places
         times = dataset.rows if dataset.times is None else dataset.times.argsort(kind="stable").argsort() + 1
         return times[index], dataset.targets[index], [tested.predicted for tested in found]
 

@@ -86,6 +86,8 @@ def _loss_kind(entry: Entry) -> tuple[str, bool]:
 
 def _loss_title(entry: Entry) -> str:
     settings, classes = entry.settings, entry.table.task == "classification"
+    if settings["method"] == "ensemble" and entry.table.horizon:
+        return "Relative error (left-out periods)"
     if settings["method"] == "ensemble":
         return f"Penalised loss ({FITNESSES[settings.get('fitness', 'loo')]})"
     loss = settings["loss"] if settings["loss"] != "auto" else "error" if classes else "mse"

@@ -13,17 +13,29 @@ MOST_NAMED = 5
 
 
 class Standing(NamedTuple):
-    """What is said of all the methods of a table, and of some of them."""
+    """What is said of all the methods of a table, of its only one, and of some among others."""
 
     of_all: str
+    of_one: str
     of_some: str
+    caveat: str = ""
 
 
 STANDINGS = {
-    "better": Standing("Every method clearly beat", "clearly beat it"),
-    "lower": Standing("Every method scored better than", "scored better, with no test of significance"),
-    "unclear": Standing("No method clearly beat", "did not clearly beat it"),
-    "behind": Standing("No method beat", "did not beat it"),
+    "better": Standing("Every method clearly beat", "clearly beat", "clearly beat it"),
+    "lower": Standing(
+        "Every method scored better than",
+        "scored better than",
+        "scored better, with no test of significance",
+        "There was no test of significance.",
+    ),
+    "unclear": Standing(
+        "No method clearly beat",
+        "did not clearly beat",
+        "scored better, but the test cannot rule out chance",
+        "The score was better, but the test cannot rule out chance.",
+    ),
+    "behind": Standing("No method beat", "did not beat", "did not beat it"),
 }
 AHEAD = {"better", "lower"}
 
@@ -83,12 +95,9 @@ def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
     tone = "neutral" if standings.keys() <= AHEAD else "worse"
     methods = list(dict.fromkeys(row.method for row in rows))
     if len(standings) == 1:
-        [standing] = standings
-        untested = "There was no test of significance." if standing == "lower" else _by_chance(rows, names)
-        if len(methods) > 1:
-            return Finding(tone, f"{STANDINGS[standing].of_all} {answer}.", untested)
-        did = "scored better than" if standing == "lower" else STANDINGS[standing].of_some.removesuffix(" it")
-        return Finding(tone, f"{names[methods[0]]} {did} {answer}.", untested)
+        words = STANDINGS[next(iter(standings))]
+        subject = words.of_all if len(methods) > 1 else f"{names[methods[0]]} {words.of_one}"
+        return Finding(tone, f"{subject} {answer}.", words.caveat)
     if standings.keys() <= AHEAD:
         lead = STANDINGS["lower"].of_all
     else:
@@ -99,14 +108,7 @@ def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
         who = [names[m] + (f" (on {n:,} of {targets:,} targets)" if n < targets else "") for m, n in counts.items()]
         if who:
             parts.append(f"{listed(who, MOST_NAMED)} {words.of_some}.")
-    return Finding(tone, f"{lead} {answer}.", " ".join([*parts, _by_chance(rows, names)]).strip())
-
-
-def _by_chance(rows: list[Row], names: Mapping[str, str]) -> str:
-    """Which methods were ahead, where the test could not tell."""
-    ahead = [row for row in rows if row.outcome == "unclear" and is_gain(row)]
-    who = list(dict.fromkeys(names[row.method] for row in ahead))
-    return f"{listed(who, MOST_NAMED)} scored better, but the test cannot rule out chance." if who else ""
+    return Finding(tone, f"{lead} {answer}.", " ".join(parts))
 
 
 def _standing(row: Row) -> str:

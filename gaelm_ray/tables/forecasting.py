@@ -64,6 +64,10 @@ def series_of(table: Table, roles: Roles, settings: DataSettings) -> Gridded:
     assert dataset.outlook
     apart = f", {spell_step(dataset.outlook.calendar)} apart" if timed else ""
     said = f"Forecast {counted(outlook.horizon, 'row')} ahead{apart}"
+    if timeline is not None and settings.horizon:
+        said += f", by {listed([table.names[index] for index in clock])}"
+    if station is not None:
+        said += f", for each {table.names[station]!r}"
     if known:
         said += f", knowing the future of {listed([table.names[index] for index in known])}"
     if settings.horizon is None:
