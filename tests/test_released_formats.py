@@ -76,8 +76,8 @@ def test_runs_of_format_1_gain_balanced_accuracy_and_the_trivial_answer(folder):
 
 def test_a_store_of_format_2_gives_the_files_that_it_gave(tmp_path):
     shutil.copy(FORMAT_2 / "store.sqlite", tmp_path)
-    assert main(["report", str(tmp_path)]) == 0
-    (tmp_path / "predictions.csv").write_text(load_results(tmp_path).predictions.to_csv(index=False), encoding="utf-8")
+    (tmp_path / "predictions.csv").touch()  # a report writes this file only where it is there
+    assert main(["report", str(tmp_path), "--overwrite"]) == 0
     for name in ("summary.csv", "predictions.csv", "steps.csv"):
         expected = read_export(FORMAT_2, name)
         pd.testing.assert_frame_equal(read_export(tmp_path, name)[expected.columns], expected)
