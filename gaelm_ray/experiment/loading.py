@@ -12,7 +12,7 @@ from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.data.splits import Sides, Splitter, splitter_for
 from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
-from gaelm_ray.experiment.job import Source, is_builtin
+from gaelm_ray.experiment.job import OTHER_TABLES, Source, is_builtin
 from gaelm_ray.experiment.tables import TableInfo, count_classes
 from gaelm_ray.methods.forecast.scoring import origins_among
 from gaelm_ray.methods.forecast.series import main_seasons, seasons_of
@@ -38,7 +38,7 @@ def load_table(name: str, source: Source, protocol: Protocol) -> JobTable:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     settings = {key: value for key, value in asdict(source.settings).items() if value not in (None, ())}
-    for key in settings.keys() & {"test_data", "target_data", "test_target_data"}:
+    for key in settings.keys() & OTHER_TABLES:
         settings[key] = str(Path(settings[key]).resolve())
     if is_builtin(source.data):
         origin = source.data

@@ -19,6 +19,11 @@ class Tested(NamedTuple):
     low: np.ndarray  # the ends of a forecast's 90 % interval
     high: np.ndarray
 
+    @property
+    def origins(self) -> np.ndarray:
+        """The place of the first row of each prediction's forecast, or of the row itself where there is none."""
+        return self.places - np.maximum(self.steps - 1, 0)
+
 
 def unpack_tested(dataset: Dataset, horizon: int, blobs: list[tuple[bytes, bytes]]) -> tuple[np.ndarray, Tested]:
     """From some runs' `test_index` and `predicted`: how many predictions each made, and all of those."""
@@ -41,7 +46,7 @@ def trivial_tested(dataset: Dataset, table: TableInfo, like: Tested, answer: int
     if not table.horizon:
         train = table.splitter.sides(dataset, 1, 1).train
         return like._replace(predicted=trivial_answers(dataset, dataset.targets[train], like.places, True)[answer])
-    origins, which = np.unique(like.places - like.steps + 1, return_inverse=True)
+    origins, which = np.unique(like.origins, return_inverse=True)
     seasons = list(table.seasons) if answer else [1] * len(table.seasons)
     forecasts = trivial_forecasts(dataset.targets, origins, table.horizon, seasons)
     return like._replace(predicted=forecasts[which, like.steps - 1])
@@ -58,14 +63,14 @@ def period_losses(dataset: Dataset, table: TableInfo, tested: Tested) -> np.ndar
     weights = 1.0 * ~np.isnan(actual)
     if table.uneven:
         weights = np.column_stack([1 / np.bincount(codes)[codes] for codes in actual.T.astype(np.intp)])
-    periods = np.unique(dataset.moments[tested.places - np.maximum(tested.steps - 1, 0)], return_inverse=True)[1]
+    periods = np.unique(dataset.moments[tested.origins], return_inverse=True)[1]
     sums = [np.bincount(periods, column) for column in np.where(weights > 0, losses * weights, 0).T]
     return np.transpose(sums) * (periods.max() + 1) / np.maximum(weights.sum(axis=0), 1e-300)
 
 
 def shared_periods(table: TableInfo, tested: Tested) -> int:
     """How many later origins forecast some of the same rows as one does."""
-    origins = np.unique(tested.places - tested.steps + 1)
+    origins = np.unique(tested.origins)
     if not table.horizon or len(origins) < 2:
         return 0
     return int(np.ceil(table.horizon / np.median(np.diff(origins)))) - 1

@@ -43,7 +43,7 @@ def _test_period(view: View, target: int) -> Iterator[Exhibit]:
     dataset, horizon = view.lead.dataset, view.table.horizon
     tested = view.lead.tested(view.repeats[view.repeat])
     station = next(rows for rows in station_rows(dataset) if tested.places[0] < rows.stop)
-    origins, shown = tested.places - tested.steps + 1, list[int]()
+    origins, shown = tested.origins, list[int]()
     for origin in np.unique(origins[origins < station.stop]).tolist():
         if not shown or origin >= shown[-1] + horizon:
             shown.append(origin)

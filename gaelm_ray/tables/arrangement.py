@@ -172,7 +172,7 @@ class Survey:
         found = {}
         for index, reason in self.left_out.items():
             cells, name = self.reader.table.cells[index], self.reader.table.names[index]
-            named = identifiers.is_named_id(name, cells) or identifiers.is_named_subject(name, cells)
+            named = identifiers.is_named_id(name, cells)
             if reason in identifiers.IDS or (reason == "in drop" and named):
                 codes = self._id_codes(index)
                 sizes = np.bincount(codes)

@@ -44,11 +44,15 @@ def _plain(name: str) -> str:
 
 
 def is_named_id(name: str, cells: Cells) -> bool:
+    return _is_called_id(name, cells) or _names_subjects(name, cells)
+
+
+def _is_called_id(name: str, cells: Cells) -> bool:
     """Whether a column is called an ID, and is no measurement that shares the name, as an inner diameter does."""
     return bool(_ID.fullmatch(_plain(name))) and not _has_fractions(cells)
 
 
-def is_named_subject(name: str, cells: Cells) -> bool:
+def _names_subjects(name: str, cells: Cells) -> bool:
     """Whether a column says who or what was measured, as `patient` or `sample no` does."""
     if not _SUBJECT.fullmatch(_plain(name)) or _has_fractions(cells):
         return False

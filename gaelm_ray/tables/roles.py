@@ -98,7 +98,7 @@ def _read_inputs(
         if index in taken:
             continue
         cells = table.cells[index]
-        named = identifiers.is_named_id(name, cells) or identifiers.is_named_subject(name, cells)
+        named = identifiers.is_named_id(name, cells)
         if named and index not in keep + categorical:
             suspects[index] = "IDs"
         else:
