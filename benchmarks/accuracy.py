@@ -31,7 +31,7 @@ from gaelm_ray.data.twins import find_twins
 from gaelm_ray.execution.fitting import whole_table
 from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods import ensemble
-from gaelm_ray.methods.catalog import implementation, sizes_of
+from gaelm_ray.methods.dispatch import fit_table, sizes_of
 from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.methods.workspace import Workspace
@@ -113,7 +113,7 @@ def fit(method, training, seed, part):
     recipe, values = PARTS[part] if part else (None, {})
     settings, workspace = method_settings(method, values), Workspace(training, whole_table(training, seed))
     request = Request(settings, sizes_of(settings)[0], np.random.default_rng(seed), complete=not part)
-    steps, results = ensemble.fit(request, recipe) if part else implementation(method).fit(request), None
+    steps, results = ensemble.fit(request, recipe) if part else fit_table(request), None
     while True:
         try:
             results = [task.perform(workspace) for task in steps.send(results)]

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from gaelm_ray.settings.catalog import GROUPS, spell_default
-from gaelm_ray.settings.method import METHOD_SETTINGS, METHODS, RIVALS, method_settings
+from gaelm_ray.catalog import METHODS
+from gaelm_ray.settings.groups import GROUPS, spell_default
+from gaelm_ray.settings.method import METHOD_SETTINGS, method_settings
 
 PAGE = Path(__file__).with_name("settings.md")
 OPENING = """<!-- Written by make_settings.py from the declarations in gaelm_ray/settings. -->
@@ -30,11 +31,11 @@ def page():
     for title, group in GROUPS.items():
         rows = [[f"`{s.name}`", s.help, s.kind.expects.replace("'", "`"), spell_default(s)] for s in group.values()]
         parts += [f"## {title}\n", table(["Setting", "Meaning", "Takes", "Default"], *rows)]
-    methods = [method for method in METHODS if method not in RIVALS]
+    methods = [method for method in METHODS if METHODS[method].saves_model]
     rows = [[f"`{name}`", *(own_default(method, name) for method in methods)] for name in METHOD_SETTINGS]
     parts += [
         "## Each method's defaults\n",
-        f"A dash marks a setting that the method does not take. The rivals ({', '.join(RIVALS)}) take none.\n",
+        "A dash marks a setting that the method does not take.\n",
         table(["Setting", *(f"`{method}`" for method in methods)], *rows),
     ]
     return "\n".join(parts)

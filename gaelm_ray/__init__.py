@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gaelm_ray.errors import InputError
-    from gaelm_ray.estimators.faces import ELMClassifier, ELMRegressor, GAELMClassifier, GAELMRegressor
+    from gaelm_ray.estimators.evolving import GAELMClassifier, GAELMRegressor
     from gaelm_ray.estimators.forecaster import GAELMForecaster
+    from gaelm_ray.estimators.plain import ELMClassifier, ELMRegressor
     from gaelm_ray.estimators.saving import load_model, save_model
     from gaelm_ray.experiment.driver import run
     from gaelm_ray.experiment.results import load_results
@@ -29,7 +30,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ELMClassifier": "estimators.plain",
+    "ELMRegressor": "estimators.plain",
+    "GAELMClassifier": "estimators.evolving",
     "GAELMForecaster": "estimators.forecaster",
+    "GAELMRegressor": "estimators.evolving",
     "InputError": "errors",
     "load_results": "experiment.results",
     "load_model": "estimators.saving",
@@ -42,7 +47,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'estimators.faces')}"), name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

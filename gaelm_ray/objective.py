@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from gaelm_ray.catalog import NETWORK
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
 from gaelm_ray.execution.fitting import whole_table
 from gaelm_ray.execution.threads import one_thread
 from gaelm_ray.methods import classic
-from gaelm_ray.methods.catalog import check_request
+from gaelm_ray.methods.checks import check_request
 from gaelm_ray.methods.workspace import Workspace
-from gaelm_ray.settings.catalog import GROUPS, SETTINGS
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group, reject_unknown
-from gaelm_ray.settings.method import NETWORK, MethodSettings, method_settings
+from gaelm_ray.settings.groups import GROUPS, SETTINGS
+from gaelm_ray.settings.method import MethodSettings, method_settings
 
 OWN_SETTINGS = (*NETWORK, "fitness", "loss")
 

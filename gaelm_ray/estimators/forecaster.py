@@ -9,14 +9,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaelm_ray.data.dataset import Calendar, Column, Dataset, Outlook
 from gaelm_ray.errors import InputError
-from gaelm_ray.estimators.faces import Evolving
+from gaelm_ray.estimators.evolving import Evolving
 from gaelm_ray.estimators.inputs import target_names
 from gaelm_ray.estimators.tasks import say
 from gaelm_ray.execution.fitting import fit_model
 from gaelm_ray.forecast.forecaster import Forecaster, Forecasts
 from gaelm_ray.forecast.future import forecast_on
 from gaelm_ray.forecast.grid import on_grid
-from gaelm_ray.settings.catalog import SETTINGS
+from gaelm_ray.settings.groups import SETTINGS
 from gaelm_ray.settings.method import METHOD_SETTINGS, method_settings
 from gaelm_ray.tables.dates import days_of
 from gaelm_ray.tables.frames import describe_frame, frame_inputs

@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
-from gaelm_ray.estimators.faces import ELMClassifier, ELMRegressor, GAELMClassifier, GAELMRegressor
+from gaelm_ray.estimators.evolving import GAELMClassifier, GAELMRegressor
 from gaelm_ray.estimators.forecaster import GAELMForecaster
+from gaelm_ray.estimators.plain import ELMClassifier, ELMRegressor
 from gaelm_ray.estimators.tasks import Classifier, Estimator
 from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.model.files import begins_as_model, read_model, write_model

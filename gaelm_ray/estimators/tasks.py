@@ -26,8 +26,8 @@ from gaelm_ray.execution.fitting import fit_model
 from gaelm_ray.limits import MAX_CATEGORIES
 from gaelm_ray.methods.tasks import Monitor
 from gaelm_ray.model.model import Model
-from gaelm_ray.settings.catalog import SETTINGS
 from gaelm_ray.settings.execution import Execution
+from gaelm_ray.settings.groups import SETTINGS
 from gaelm_ray.settings.method import METHOD_SETTINGS, method_settings
 
 
@@ -47,7 +47,9 @@ class Estimator(BaseEstimator):
         if self.split not in ("random", "ordered"):
             raise InputError(f"split = {self.split!r} is not valid: give 'random', or 'ordered' for a series")
         method, execution, monitor = self._how()
-        settings = method_settings(method, {name: getattr(self, name, None) for name in METHOD_SETTINGS})
+        settings = method_settings(
+            method, {name: getattr(self, name, None) for name in METHOD_SETTINGS if name != "class_weight"}
+        )
         columns, inputs = training_inputs(self, X)
         target_columns, targets, weights = self._targets(y)
         check_consistent_length(inputs, targets)

@@ -11,7 +11,8 @@ from gaelm_ray.execution.backlog import Backlog
 from gaelm_ray.execution.executor import Executor
 from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Done, Failed, Order
-from gaelm_ray.methods.catalog import check_request, check_series, cost_of, sizes_of
+from gaelm_ray.methods.checks import check_request, check_series
+from gaelm_ray.methods.dispatch import cost_of, sizes_of
 from gaelm_ray.methods.runs import Run
 from gaelm_ray.methods.tasks import Generation, Monitor
 from gaelm_ray.methods.workspace import Split

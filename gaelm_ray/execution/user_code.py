@@ -9,14 +9,13 @@ import cloudpickle
 from gaelm_ray.execution.connection import RayUnavailable
 from gaelm_ray.execution.orders import Order
 from gaelm_ray.execution.packing import pack
-from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.user_modules import home_of
 
 
 @contextmanager
 def own_code_travelling(orders: Iterable[Order]) -> Iterator[None]:
     distinct = {id(order.run.settings): order.run.settings for order in orders}.values()
-    customs = {value for settings in distinct for value in (settings.loss, settings.search) if type(value) is Custom}
+    customs = {custom for settings in distinct for custom in settings.customs}
     if not customs:
         yield
         return

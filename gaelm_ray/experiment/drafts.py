@@ -16,7 +16,7 @@ from typing import IO
 
 from gaelm_ray.atomic import writing_to
 from gaelm_ray.execution.orders import Key
-from gaelm_ray.experiment.entry import Entry
+from gaelm_ray.stored.entry import Entry
 from gaelm_ray.tables.writing import csv_rows
 
 TURN_SECONDS = 0.05  # workers that finish meanwhile must wait for the driver

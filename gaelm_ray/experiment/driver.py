@@ -29,11 +29,11 @@ from gaelm_ray.experiment.plan import Plan, check_job, count_runs
 from gaelm_ray.experiment.preview import preview
 from gaelm_ray.experiment.recorder import Recorder
 from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.store import FolderInUse, Store, locked
 from gaelm_ray.experiment.terminal import Terminal
 from gaelm_ray.experiment.unused import unused_settings
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.custom import in_use
+from gaelm_ray.stored.store import FolderInUse, Store, locked
 from gaelm_ray.streams import show
 
 
@@ -66,7 +66,7 @@ def run_job(job: Job) -> Results | None:
             remove_partial_files(job.out, {*folder.stamps, *names_in(files, plan.models())} if plan.resumed else ())
             plan.register()
             folder.save_stamps({})
-            with in_use(value for settings in job.methods.values() for value in (settings.loss, settings.search)):
+            with in_use(value for settings in job.methods.values() for value in settings.customs):
                 _work(plan, files, drafts, terminal)
             results = _export(plan, files, painters, drafts, terminal)
     if len(results.failures):
@@ -79,10 +79,12 @@ def run_job(job: Job) -> Results | None:
     return results
 
 
-def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False) -> None:
+def rebuild(path: Path, repeat: int | None = None, overwrite: bool = False, language: str | None = None) -> None:
     """Make the report again, and those other files that are ours too unless a job is still writing them."""
     results, folder = Results(path), Folder(path, overwrite)
     folder.check(REPORT_FILES)
+    results.store.set_language(language)
+    results.language = results.store.language()
     with Painters.if_useful(cores()) as painters:
         try:
             with locked(path):
@@ -105,7 +107,7 @@ def _prepare(job: Job, tables: dict[str, JobTable]) -> tuple[Plan, Folder, list[
     files = wanted_files(folder, job.execution.saves)
     if job.file and is_among(job.out / "job.toml", [job.file]) and not folder.is_current("job.toml"):
         files.remove("job.toml")  # the user's own job, or their edit of ours
-    if needs or plan.adds_labels or is_export_due(folder, files):
+    if needs or plan.adds_labels or plan.changes_language or is_export_due(folder, files):
         folder.check(names_in(files, plan.models()))
     return plan, folder, files
 

@@ -11,16 +11,17 @@ import tomli_w
 
 from gaelm_ray import __version__
 from gaelm_ray.atomic import writing_to
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.errors import StorageError
 from gaelm_ray.experiment.drafts import Drafts
 from gaelm_ray.experiment.folder import Folder
-from gaelm_ray.experiment.labels import file_name
-from gaelm_ray.experiment.results import HISTORY_COLUMNS, Results
+from gaelm_ray.language import speaking
 from gaelm_ray.report.painters import Painters
-from gaelm_ray.settings.method import METHODS
+from gaelm_ray.stored.labels import file_name
+from gaelm_ray.stored.results import HISTORY_COLUMNS, StoredResults
 from gaelm_ray.tables.writing import csv_file
 
-TABLES = ("runs", "summary", "comparisons", "trivial")  # of `Results`, each written whole as a CSV file
+TABLES = ("runs", "summary", "comparisons", "trivial")  # of `StoredResults`, each written whole as a CSV file
 LONG_TABLES = ("predictions", "history")  # written a label at a time
 OPTIONAL = {
     "predictions": "predictions.csv",
@@ -62,10 +63,15 @@ def is_export_due(folder: Folder, files: list[str], say: Callable[[str], None] =
 
 
 def export(
-    results: Results, folder: Folder, files: list[str], painters: Painters, drafts: Drafts, repeat: int | None = None
+    results: StoredResults,
+    folder: Folder,
+    files: list[str],
+    painters: Painters,
+    drafts: Drafts,
+    repeat: int | None = None,
 ) -> None:
     """A file that cannot be written does not keep the others from being written."""
-    writers: dict[str, Callable[[Results, Folder], None]] = {
+    writers: dict[str, Callable[[StoredResults, Folder], None]] = {
         **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
         **{f"{table}.csv": partial(_write_long_table, table, drafts) for table in LONG_TABLES},
         "job.toml": _write_job,
@@ -86,41 +92,41 @@ def export(
     folder.store.mark_exported({"release": __version__, "asked": files, "written": written})
 
 
-def write_report(results: Results, folder: Folder, painters: Painters, repeat: int | None = None) -> None:
+def write_report(results: StoredResults, folder: Folder, painters: Painters, repeat: int | None = None) -> None:
     from gaelm_ray.report.writing import report_files
 
-    with writing_to(folder.path / "report.html"):
+    with writing_to(folder.path / "report.html"), speaking(results.language):
         files = report_files(results, painters, repeat, lambda name: not folder.objection(name))
     folder.write_all(files)
     with suppress(StorageError):
         folder.remove([name for name in folder.stamps if name.startswith("figures/") and name not in files])
 
 
-def _write_table(table: str, results: Results, folder: Folder) -> None:
+def _write_table(table: str, results: StoredResults, folder: Folder) -> None:
     folder.write(f"{table}.csv", csv_file(getattr(results, table)))
 
 
-def _write_long_table(table: str, drafts: Drafts, results: Results, folder: Folder) -> None:
+def _write_long_table(table: str, drafts: Drafts, results: StoredResults, folder: Folder) -> None:
     rows = chain.from_iterable(drafts.rows(table, entry) for entry in results.entries)
     columns = results.prediction_columns if table == "predictions" else HISTORY_COLUMNS
     folder.write(f"{table}.csv", chain(csv_file(pd.DataFrame(columns=columns)), rows))
 
 
-def _write_if_any(table: str, results: Results, folder: Folder) -> None:
+def _write_if_any(table: str, results: StoredResults, folder: Folder) -> None:
     if len(getattr(results, table)):
         _write_table(table, results, folder)
     else:
         folder.remove([f"{table}.csv"])
 
 
-def _write_models(results: Results, folder: Folder) -> None:
+def _write_models(results: StoredResults, folder: Folder) -> None:
     for start in range(0, len(results.entries), MODELS_AT_ONCE):
         some = results.entries[start : start + MODELS_AT_ONCE]
         files = {model_name(entry.data, entry.label): entry.model_file() for entry in some}
         folder.write_all({name: file for name, file in files.items() if file is not None})
 
 
-def _write_job(results: Results, folder: Folder) -> None:
+def _write_job(results: StoredResults, folder: Folder) -> None:
     job: dict[str, Any] = dict(results.protocol)
     kinds = {table.splitter.kind for table in results.tables.values()} - {"given"}
     if kinds != {"kfold"}:
@@ -128,6 +134,7 @@ def _write_job(results: Results, folder: Folder) -> None:
     if kinds <= {"kfold"}:
         del job["test_size"]
     job["split"] = kinds.pop() if len(kinds) == 1 else "auto"
+    job["language"] = results.language
     job["data"] = {
         name: ({"path": table.source} if table.source else {}) | table.settings
         for name, table in results.tables.items()

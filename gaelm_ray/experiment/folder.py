@@ -12,9 +12,9 @@ from pathlib import Path
 from gaelm_ray.atomic import is_among, replacing, stamp, stamp_of, write_stamped, writing_to
 from gaelm_ray.errors import InputError, StorageError
 from gaelm_ray.experiment.job import table_paths
-from gaelm_ray.experiment.store import Store
 from gaelm_ray.experiment.unstamped import unstamped_files
 from gaelm_ray.model.files import is_damaged_model
+from gaelm_ray.stored.store import Store
 
 
 class Folder:

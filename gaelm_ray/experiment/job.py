@@ -8,15 +8,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gaelm_ray.catalog import DEFAULT_METHODS, METHODS
 from gaelm_ray.errors import InputError, suggest
-from gaelm_ray.experiment.labels import expand_grid, file_name
-from gaelm_ray.settings.catalog import GROUPS, METHOD, SETTINGS
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group, reject_unknown
 from gaelm_ray.settings.execution import Execution
-from gaelm_ray.settings.method import DEFAULT_METHODS, METHOD_SETTINGS, METHODS, MethodSettings
+from gaelm_ray.settings.groups import GROUPS, METHOD, SETTINGS
+from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings
 from gaelm_ray.settings.protocol import Protocol
 from gaelm_ray.settings.user_modules import look_in
+from gaelm_ray.stored.labels import expand_grid, file_name
 
 Values = dict[str, Any]
 OTHER_TABLES = ("test_data", "target_data", "test_target_data")  # the Data settings that are paths

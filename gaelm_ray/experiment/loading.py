@@ -13,10 +13,10 @@ from gaelm_ray.data.splits import Sides, Splitter, splitter_for
 from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
 from gaelm_ray.experiment.job import OTHER_TABLES, Source, is_builtin
-from gaelm_ray.experiment.tables import TableInfo, count_classes
 from gaelm_ray.methods.forecast.scoring import origins_among
 from gaelm_ray.methods.forecast.series import main_seasons, seasons_of
 from gaelm_ray.settings.protocol import Protocol
+from gaelm_ray.stored.tables import TableInfo, count_classes
 from gaelm_ray.tables.names import counted, listed
 from gaelm_ray.tables.sources import read_dataset
 

@@ -7,21 +7,23 @@ from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.errors import InputError
 from gaelm_ray.execution.memory import check_memory
 from gaelm_ray.execution.orders import Key, Order, Progress
 from gaelm_ray.experiment.job import Job
-from gaelm_ray.experiment.labels import describe, place_labels
 from gaelm_ray.experiment.loading import JobTable
-from gaelm_ray.experiment.store import KEY, Store, put
-from gaelm_ray.experiment.tables import TableInfo, protocol_change, ties_of
 from gaelm_ray.limits import MAX_RUNS
-from gaelm_ray.methods.catalog import check_request, check_series, cost_of, sizes_of
+from gaelm_ray.methods.checks import check_request, check_series
+from gaelm_ray.methods.dispatch import cost_of, sizes_of
 from gaelm_ray.methods.runs import Run
 from gaelm_ray.methods.tasks import Cost
 from gaelm_ray.methods.workspace import Split
 from gaelm_ray.settings.execution import Execution
-from gaelm_ray.settings.method import RIVALS, MethodSettings
+from gaelm_ray.settings.method import MethodSettings
+from gaelm_ray.stored.labels import describe, place_labels
+from gaelm_ray.stored.store import KEY, Store, put
+from gaelm_ray.stored.tables import TableInfo, protocol_change, ties_of
 
 RUN_BYTES = 1000  # that the driver holds for each run
 
@@ -96,6 +98,10 @@ class Plan:
         self._asked = set(self._read("SELECT name, label FROM asked JOIN tables ON table_id = tables.id"))
         self.adds_labels = any((cell.data, cell.label) not in self._asked for cell in self.cells)
 
+    @property
+    def changes_language(self) -> bool:
+        return self.resumed and self.job.execution.language not in (None, self.store.language())
+
     def models(self) -> set[tuple[str, str]]:
         """The tables and labels whose models the folder may come to hold."""
         return self._asked | {(cell.data, cell.label) for cell in self.cells if self._is_refitted(cell)}
@@ -104,6 +110,7 @@ class Plan:
         if not self.resumed:
             self.store.create()
         self.store.upgrade()
+        self.store.set_language(self.job.execution.language)
         with self.store.transaction() as connection:
             put(connection, "meta", [("protocol", json.dumps(asdict(self.job.protocol)))], "IGNORE")
             for name, table_id in {cell.data: cell.table_id for cell in self.cells}.items():
@@ -155,7 +162,7 @@ class Plan:
         return [order for cell, size in sizes if size for order in self._orders(cell, [(0, 0)], (size,))]
 
     def _is_refitted(self, cell: Cell) -> bool:
-        return self.job.execution.saves("models") and cell.settings.method not in RIVALS
+        return self.job.execution.saves("models") and METHODS[cell.settings.method].saves_model
 
     def _splits(self, cell: Cell) -> Iterator[tuple[int, int]]:
         folds = self.tables[cell.data].info.splitter.folds

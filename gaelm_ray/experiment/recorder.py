@@ -6,8 +6,8 @@ from time import monotonic
 from typing import Any
 
 from gaelm_ray.execution.orders import Done, Event, Failed, Key, Paused
-from gaelm_ray.experiment.store import KEY, Store, forget, put
 from gaelm_ray.model.files import dump_model
+from gaelm_ray.stored.store import KEY, Store, forget, put
 
 COMMIT_SECONDS = 0.4
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gaelm_ray.atomic import stamp, stamp_of
-from gaelm_ray.experiment.store import Store
+from gaelm_ray.stored.store import Store
 from gaelm_ray.tables.writing import is_plain_workbook
 
 CSV_HEADERS = {

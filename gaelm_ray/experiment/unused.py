@@ -5,9 +5,10 @@ They are named and not refused, since a flag may rightly set aside part of a job
 
 from collections.abc import Collection, Iterator
 
+from gaelm_ray.catalog import GENETIC, METHODS
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.experiment.job import Job
-from gaelm_ray.settings.method import GENETIC, METHOD_SETTINGS, METHODS, RIVALS, MethodSettings
+from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings
 
 
 def unused_settings(job: Job, splitters: Collection[Splitter]) -> Iterator[str]:
@@ -43,9 +44,9 @@ def _of_methods(job: Job) -> Iterator[tuple[list[str], str]]:
     if not job.given.get("method") and not job.given.get("methods"):
         cause = " on ensemble, which keeps its own settings unless method names it"
         yield [name for name in given if name in METHODS["ensemble"].uses and name != "lags"], cause
-    searches = [settings for settings in methods if settings.search]
+    searches = [settings for settings in methods if settings.search not in (None, "ga")]
     changed = [name for name in GENETIC if any(getattr(s, name) != getattr(MethodSettings, name) for s in searches)]
-    yield changed, " where your own search takes the place of the GA"
+    yield changed, " where another search takes the place of the GA"
 
 
 def _of_execution(job: Job) -> Iterator[tuple[list[str], str]]:
@@ -55,7 +56,8 @@ def _of_execution(job: Job) -> Iterator[tuple[list[str], str]]:
         yield [name for name in idle if idle[name]], " with backend = 'inline', which uses no Ray"
     if "none" in execution.save and len(execution.save) > 1:
         yield ["save = 'none'"], " beside other values"
-    if "save" in job.given and "models" in execution.save and all(s.method in RIVALS for s in job.methods.values()):
+    saved = any(METHODS[settings.method].saves_model for settings in job.methods.values())
+    if "save" in job.given and "models" in execution.save and not saved:
         yield ["save = 'models'"], ": only the ELM methods save one"
 
 

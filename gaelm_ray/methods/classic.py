@@ -19,6 +19,7 @@ from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.layer import layer_inputs, respond
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.network import Network
+from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.evaluator import Evaluator, solvers_for
 from gaelm_ray.training.losses import make_loss
@@ -51,11 +52,11 @@ def _survey(training: Training, hidden: int) -> tuple[tuple[np.ndarray, np.ndarr
 
 
 def _search(settings: MethodSettings, lower: np.ndarray, upper: np.ndarray, rng: np.random.Generator) -> Search:
-    if settings.search:
+    if isinstance(settings.search, Custom):
         return settings.search.call(lower, upper, settings.population, rng)
-    if settings.method == "classic":
+    if settings.search in (None, "ga"):
         return Genetic(lower, upper, settings.population, rng, breeding_of(settings))
-    kind = DifferentialEvolution if settings.method == "de" else ParticleSwarm
+    kind = DifferentialEvolution if settings.search == "de" else ParticleSwarm
     return kind(lower, upper, settings.population, rng)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gaelm_ray.forecast.forecaster import Forecaster
-from gaelm_ray.methods.catalog import steps_of
+from gaelm_ray.methods.dispatch import steps_of
 from gaelm_ray.methods.forecast.scoring import ScoreForecasts
 from gaelm_ray.methods.forecast.series import first_future
 from gaelm_ray.methods.metrics import score

@@ -4,7 +4,7 @@ A method is a generator. It yields a list of tasks that may be done in any order
 the list of their results. Results may be read-only. Tasks are pure, so a run can be retried or replayed.
 """
 
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -85,13 +85,17 @@ class Predictor(Protocol):
 
 
 class Fit(NamedTuple):
-    """`validation` is a left-out error on the training rows, by which a sweep chooses its size."""
+    """`validation` is a left-out error on the training rows, by which a sweep chooses its size.
+
+    `record` says what the run really did, in values that JSON can hold. The report's account is written from it.
+    """
 
     model: Predictor | Forecaster
     loss: float = np.nan
     validation: float = np.nan
     evaluations: int = 0
     history: np.ndarray = np.empty((0, 2))
+    record: Mapping[str, Any] = {}
 
 
 class Shape(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 from gaelm_ray import __version__
-from gaelm_ray.experiment.labels import Description
-from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.tables import TableInfo
 from gaelm_ray.report.cautions import tests_used
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import counted, listed
 from gaelm_ray.settings.method import SIZES
+from gaelm_ray.stored.labels import Description
+from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.stored.tables import TableInfo
 
 SCALES = {
     "minmax": "scaled to [−1, 1] on the training rows",
@@ -44,7 +44,7 @@ def paragraphs(verdict: Verdict) -> list[str]:
     return [" ".join(_models(verdict.results, verdict.names)), " ".join(_protocol(verdict))]
 
 
-def _models(results: Results, names: Mapping[str, str]) -> Iterator[str]:
+def _models(results: StoredResults, names: Mapping[str, str]) -> Iterator[str]:
     first: dict[str, str] = {}
     for label, settings in results.methods.items():
         first.setdefault(settings["method"], label)

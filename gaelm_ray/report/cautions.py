@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator
 
-from gaelm_ray.experiment.comparisons import FEWEST_RANKED_TABLES, Ranking
-from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
+from gaelm_ray.catalog import NETWORK
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import counted, listed, p_clause
-from gaelm_ray.settings.method import NETWORK
+from gaelm_ray.stored.comparisons import FEWEST_RANKED_TABLES, Ranking
+from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.stored.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 
 
-def unfinished(results: Results) -> str | None:
+def unfinished(results: StoredResults) -> str | None:
     done, planned = sum(len(s.runs) for s in results.entries), sum(s.planned for s in results.entries)
     failed = len(results.failures)
     if done == planned:
@@ -64,7 +64,7 @@ def cautions(verdict: Verdict) -> Iterator[str]:
         yield f"MAPE is undefined for {listed(list(undefined))}, where a measured value is zero."
 
 
-def tests_used(results: Results, cited: bool = False) -> str:
+def tests_used(results: StoredResults, cited: bool = False) -> str:
     resampled, in_time = "the corrected resampled t-test", "the Diebold-Mariano test"
     if cited:
         resampled += " of Nadeau and Bengio (2003)"
@@ -75,7 +75,7 @@ def tests_used(results: Results, cited: bool = False) -> str:
     return in_time if True in kinds else resampled
 
 
-def _variations(results: Results) -> str:
+def _variations(results: StoredResults) -> str:
     labels, runs = len(results.methods), sum(len(entry.runs) for entry in results.entries)
     text = (
         f"{counted(labels, 'variation')} of method and settings {'was' if labels == 1 else 'were'} tried in this folder"
@@ -100,7 +100,7 @@ def _attribution(verdict: Verdict) -> Iterator[str]:
         return
     classic = [label for label in verdict.genetic if methods[label]["method"] == "classic"]
     if differing := [
-        name for name in NETWORK if any(methods[label].get(name) != plain[0].get(name) for label in classic)
+        name for name in (*NETWORK, "lags") if any(methods[label].get(name) != plain[0].get(name) for label in classic)
     ]:
         who = names[classic[0]] if len(classic) == 1 else "Some GA variation"
         yield f"{who} also differs from the plain ELM in {listed(differing)}, so its result is not the GA's alone."

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-Row = Any  # a row of `Results.comparisons` or `Results.trivial`
+Row = Any  # a row of `StoredResults.comparisons` or `StoredResults.trivial`
 
 
 class Finding(NamedTuple):

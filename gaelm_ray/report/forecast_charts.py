@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.tested import Tested, step_errors, trivial_tested
 from gaelm_ray.forecast.blend import Blend
 from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.forecast.history import station_rows
@@ -13,6 +11,8 @@ from gaelm_ray.forecast.windows import Windowed
 from gaelm_ray.report.charts import MEASURED, Bars, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import counted, listed
+from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.stored.tested import Tested, step_errors, trivial_tested
 
 MOST_POINTS = 700
 MOST_METHODS = 4
@@ -21,7 +21,7 @@ CLOSE_HORIZONS, FEWEST_CLOSE = 7, 48  # rows that are drawn close up, and before
 TRIVIAL_STYLES = (5, 4)
 
 
-def forecast_exhibits(view: View, results: Results, target: int) -> Iterator[Exhibit]:
+def forecast_exhibits(view: View, results: StoredResults, target: int) -> Iterator[Exhibit]:
     words, which = view.which(target)
     charts = [*_test_period(view, target), *_by_step(view, target)]
     if isinstance(model := results.model(view.data, view.lead.label), Forecaster):

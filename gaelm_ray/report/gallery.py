@@ -7,7 +7,6 @@ from functools import partial
 from itertools import count, islice
 
 from gaelm_ray.errors import InputError
-from gaelm_ray.experiment.results import Results
 from gaelm_ray.report import score_charts
 from gaelm_ray.report.charts import Exhibit
 from gaelm_ray.report.forecast_charts import forecast_exhibits
@@ -15,6 +14,7 @@ from gaelm_ray.report.prediction_charts import Predictions
 from gaelm_ray.report.search_charts import convergence
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import paper_names
+from gaelm_ray.stored.results import StoredResults
 
 MOST_FIGURES = 96  # shared among the tables
 MOST_TABLES = 48
@@ -26,7 +26,7 @@ class Gallery:
 
     def __init__(
         self,
-        results: Results,
+        results: StoredResults,
         repeat: int | None = None,
         only: str | None = None,
         is_free: Callable[[str], bool] = lambda name: True,
@@ -63,7 +63,7 @@ class Gallery:
         self.of_table[data].append(name)
 
 
-def _exhibits(view: View, results: Results) -> Iterator[Exhibit]:
+def _exhibits(view: View, results: StoredResults) -> Iterator[Exhibit]:
     """Those that are missed least come last."""
     predictions = partial(forecast_exhibits, view, results) if view.table.horizon else Predictions(view).exhibits
     yield from score_charts.spread(view, 0)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gaelm_ray import __version__
-from gaelm_ray.experiment.results import Results
 from gaelm_ray.report.account import paragraphs
 from gaelm_ray.report.cautions import cautions, ranking_sentence, unfinished
 from gaelm_ray.report.charts import Exhibit
@@ -18,6 +17,7 @@ from gaelm_ray.report.gallery import MOST_TABLES, Gallery
 from gaelm_ray.report.tabulation import Grid, Tabulation
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import MISSING, counted, listed
+from gaelm_ray.stored.results import StoredResults
 
 PAGE_ROWS = 400  # in each kind of table, shared among the data's tables
 NOTEBOOK_ROWS = 40
@@ -38,7 +38,7 @@ def _templates() -> Environment:
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
-def notebook_view(results: Results) -> str:
+def notebook_view(results: StoredResults) -> str:
     tabulation = Tabulation(Verdict(results))
     most = max(8, NOTEBOOK_ROWS // len(results.tables))
     scores = {data: tabulation.scores(data, most) for data in list(results.tables)[:MOST_TABLES]}

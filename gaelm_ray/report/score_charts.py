@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from gaelm_ray.experiment.comparisons import Ranking
-from gaelm_ray.experiment.entry import Entry
-from gaelm_ray.experiment.labels import base_of
-from gaelm_ray.experiment.results import Results
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.model.model import Model
 from gaelm_ray.report.charts import Bars, Boxes, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.search_charts import BAND, MOST_POINTS, MOST_TOGETHER, averaged, vertical
 from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import METHOD_NAMES, metric_name, shown_factor
+from gaelm_ray.report.wording import metric_name, shown_factor
+from gaelm_ray.stored.comparisons import Ranking
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.results import StoredResults
 
 MOST_ROWS = 16
 MOST_NAMED_VALUES = 12
@@ -66,7 +67,7 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
     for base in bases:
         found = {x: np.concatenate(errors[base][v]) for x, v in zip(places, values, strict=True) if v in errors[base]}
         if found:
-            label, style = METHOD_NAMES.get(base, base), view.style(first[base])
+            label, style = (METHODS[base].title if base in METHODS else base), view.style(first[base])
             traces.append(averaged(label, np.array(list(found)), list(found.values()), style))
     pooled = any(len(labels) > 1 for base in bases for labels in errors[base].values())
     caption = (
@@ -85,7 +86,7 @@ def _error_plot(view: View, key: tuple[str, ...], noun: str, traces: list[Trace]
     return Exhibit(key, f"Error against {noun}", f"The mean over the splits.{band} {note}", plot)
 
 
-def importances(view: View, results: Results) -> Iterator[Exhibit]:
+def importances(view: View, results: StoredResults) -> Iterator[Exhibit]:
     """Of the lead label's model, or of the first featured one that has a model."""
     for entry in dict.fromkeys([view.lead, *view.featured]):
         model = results.model(view.data, entry.label)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaelm_ray.experiment.entry import Entry
 from gaelm_ray.report.charts import Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import counted
+from gaelm_ray.stored.entry import Entry
 
 MOST_ALONE = 4
 MOST_TOGETHER = 5

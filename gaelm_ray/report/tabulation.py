@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaelm_ray.experiment.entry import Entry
-from gaelm_ray.experiment.results import Results
 from gaelm_ray.report.findings import Row, kind_of
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import MISSING, metric_name, metric_noun, number, number_format, p_value, shown_factor
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.results import StoredResults
 
 MAIN_METRICS = {
     "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy", "train_macro_f1"),
@@ -54,7 +54,7 @@ class Tabulation:
 
     def __init__(self, verdict: Verdict) -> None:
         self.verdict, self.names = verdict, verdict.names
-        self.results: Results = verdict.results
+        self.results: StoredResults = verdict.results
         # For each table, target and label: each metric's row of the summary.
         self.summary: dict[str, dict[str, dict[str, dict[str, Row]]]] = defaultdict(dict)
         summary = self.results.summary

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from gaelm_ray.experiment.results import Results
 from gaelm_ray.report.findings import Finding, Row, grouped, is_gain, kind_of
 from gaelm_ray.report.wording import NBSP, counted, listed, metric_noun, number, number_format, shown_factor
+from gaelm_ray.stored.results import StoredResults
 
 MOST_TABLES = 3  # that get a finding each in the headline
 MOST_NAMED = 5
@@ -40,7 +40,7 @@ STANDINGS = {
 AHEAD = {"better", "lower"}
 
 
-def opening(results: Results, names: Mapping[str, str]) -> list[Finding]:
+def opening(results: StoredResults, names: Mapping[str, str]) -> list[Finding]:
     """A finding for each table, or one for them all."""
     tables = rows_by_table(results)
     if len(tables) <= MOST_TABLES:
@@ -54,7 +54,7 @@ def opening(results: Results, names: Mapping[str, str]) -> list[Finding]:
     return [Finding("worse", lead, f"See {listed(short, 12)}.")]
 
 
-def rows_by_table(results: Results) -> dict[str, list[list[Row]]]:
+def rows_by_table(results: StoredResults) -> dict[str, list[list[Row]]]:
     """A forecast has a list for each trivial answer, and any other table one list."""
     tables = {}
     for data, rows in grouped(results.trivial.itertuples(index=False), lambda row: row.data).items():
@@ -64,7 +64,7 @@ def rows_by_table(results: Results) -> dict[str, list[list[Row]]]:
     return tables
 
 
-def finding(results: Results, rows: list[Row], names: Mapping[str, str]) -> Finding:
+def finding(results: StoredResults, rows: list[Row], names: Mapping[str, str]) -> Finding:
     """Of one table, with the trivial answer's score and the classes' sizes."""
     first, table = rows[0], results.tables[rows[0].data]
     tone, lead, detail = sentences(rows, names)

@@ -4,9 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from gaelm_ray.experiment.comparisons import baseline_of, is_genetic, is_grid
-from gaelm_ray.experiment.results import Results
-from gaelm_ray.experiment.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 from gaelm_ray.report import trivial
 from gaelm_ray.report.findings import Finding, Row, grouped, kind_of
 from gaelm_ray.report.wording import (
@@ -19,6 +16,9 @@ from gaelm_ray.report.wording import (
     paper_names,
     shown_factor,
 )
+from gaelm_ray.stored.comparisons import baseline_of, is_genetic, is_grid
+from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.stored.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 
 DID = {
     "better": "lowered the test error",
@@ -47,7 +47,7 @@ STEADY = {
 
 
 class Verdict:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: StoredResults) -> None:
         self.results, self.names = results, paper_names(results.methods)
         self.rows = grouped(results.comparisons.itertuples(index=False), lambda row: row.data)
         self.trivial = trivial.rows_by_table(results)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gaelm_ray.experiment.comparisons import common_splits, is_genetic
-from gaelm_ray.experiment.entry import Entry
-from gaelm_ray.experiment.labels import base_of
-from gaelm_ray.experiment.statistics import ranks
+from gaelm_ray.stored.comparisons import common_splits, is_genetic
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.statistics import ranks
 
 MOST_FEATURED = 3
 

@@ -5,23 +5,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from gaelm_ray.experiment.labels import base_of
+from gaelm_ray.catalog import METHODS
+from gaelm_ray.language import tr
+from gaelm_ray.stored.labels import base_of
 
-METHOD_NAMES = {
-    "elm": "ELM",
-    "classic": "GA-ELM",
-    "ensemble": "GA-ELM ensemble",
-    "de": "DE-ELM",
-    "pso": "PSO-ELM",
-    "forest": "Random forest",
-    "boosting": "Gradient boosting",
-    "svm": "SVM",
-    "mlp": "BP network",
-    "naive": "Last value",
-    "seasonal": "Last season",
-    "ets": "ETS",
-    "arima": "ARIMA",
-}
 METRIC_NAMES = {
     "accuracy": "accuracy (%)",
     "balanced_accuracy": "balanced accuracy (%)",
@@ -40,7 +27,7 @@ def paper_names(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
         base = base_of(label)
         varied = [part for part in re.split(r"\+(?=\w+=)", label[len(base) :]) if part]
         if base == settings["method"] and not settings.get("search"):
-            base = METHOD_NAMES[base]
+            base = tr(METHODS[base].title)
         names[label] = base + (f" ({', '.join(varied)})" if varied else "")
     return names if len(set(names.values())) == len(names) else {label: label for label in methods}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from gaelm_ray.experiment.results import Results
 from gaelm_ray.report.gallery import Gallery
 from gaelm_ray.report.latex import latex_tables
 from gaelm_ray.report.page import page
@@ -10,13 +9,14 @@ from gaelm_ray.report.painters import Painters
 from gaelm_ray.report.tabulation import Tabulation
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.workbook import sheets
+from gaelm_ray.stored.results import StoredResults
 from gaelm_ray.tables.writing import workbook_file
 
 SUFFIXES = (".svg", ".png")
 
 
 def report_files(
-    results: Results, painters: Painters, repeat: int | None, is_free: Callable[[str], bool]
+    results: StoredResults, painters: Painters, repeat: int | None, is_free: Callable[[str], bool]
 ) -> dict[str, bytes]:
     """Each file's content under its path from the results folder. A figure takes a name whose files are free."""
     gallery = Gallery(results, repeat, is_free=lambda name: all(is_free(f"figures/{name}{s}") for s in SUFFIXES))

@@ -43,12 +43,12 @@ def or_custom(named: Kind | None, expects: str) -> Kind:
 
 
 @contextmanager
-def in_use(values: Iterable[Any]) -> Iterator[None]:
+def in_use(customs: Iterable[Custom]) -> Iterator[None]:
     """What the user's code changes as it runs, such as a cache or a count of calls, is no edit."""
     try:
         yield
     finally:
-        for custom in {value for value in values if isinstance(value, Custom)}:
+        for custom in set(customs):
             with suppress(InputError):
                 _before_use.setdefault(_digest(custom.call), custom.digest)
 

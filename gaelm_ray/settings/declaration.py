@@ -131,6 +131,8 @@ def several(kind: Kind, commas: bool = True) -> Kind:
 
 
 def _to_switch(value: Any) -> bool:
+    if isinstance(value, str):
+        return choice("true", "false").convert(value) == "true"
     require(value in (False, True))
     return bool(value)
 

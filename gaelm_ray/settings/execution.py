@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from gaelm_ray.language import LANGUAGES
 from gaelm_ray.settings.declaration import SWITCH, Kind, choice, require, setting, several, text, to_whole
 
 FILES = ("predictions", "history", "models", "report")
@@ -37,6 +38,9 @@ class Execution:
     )
     save: tuple[str, ...] = setting(
         FILES, several(choice(*FILES, "all", "none")), "What is written besides runs.csv and summary.csv."
+    )
+    language: str | None = setting(
+        None, choice(*LANGUAGES), "Of the report, its figures and its tables. By default, the folder's last, or `en`."
     )
     overwrite: bool = setting(False, SWITCH, "Replace files that gaelm did not write, or that were changed since.")
     dry_run: bool = setting(False, SWITCH, "Print the plan and its estimated cost, and do nothing.")

@@ -1,12 +1,14 @@
-"""The Network and Evolution settings, and which of them each method uses."""
+"""The Network and Evolution settings."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.limits import MAX_HIDDEN, MAX_LAGS
 from gaelm_ray.settings.custom import Custom, or_custom
 from gaelm_ray.settings.declaration import (
+    SWITCH,
     Kind,
     choice,
     declared,
@@ -23,7 +25,10 @@ def _sizes(value: Any) -> tuple[int, ...]:
     sizes: set[int] = set()
     for item in to_list(value):
         parts = [to_whole(part) for part in (item.split(":") if isinstance(item, str) else [item])]
-        first, last, step = [*parts, 1] if len(parts) == 2 else [*parts, *parts, 1] if len(parts) == 1 else parts
+        require(len(parts) <= 3)
+        first = parts[0]
+        last = parts[1] if len(parts) > 1 else first
+        step = parts[2] if len(parts) > 2 else 1
         require(1 <= first <= last <= MAX_HIDDEN and step >= 1)
         sizes.update(range(first, last + 1, step))
     require(bool(sizes))
@@ -38,6 +43,7 @@ def spell_sizes(sizes: tuple[int, ...]) -> str:
     return ",".join(map(str, sizes))
 
 
+SEARCHES = ("ga", "de", "pso", "gwo", "woa", "ssa", "cmaes")
 SIZES = Kind(f"sizes from 1 to {MAX_HIDDEN:,}, as in 30, 20:30, 20:100:10 or 20,50", _sizes)
 ACTIVATION = choice(
     *("sigmoid", "tanh", "sine", "relu", "radial", "hard_limit"),
@@ -64,8 +70,12 @@ class MethodSettings:
     lags: int | None = setting(
         None, whole(1, MAX_LAGS), "How many past values a forecast takes. By default evolved, or else about a season."
     )
+    class_weight: Any = setting(None, choice("none", "balanced"), "How much each class counts in the fit.")
     population: int = setting(40, whole(2), "Genomes in the population.")
     generations: int = setting(50, whole(0), "Rounds of the search after the first population.")
+    max_evaluations: int | None = setting(
+        None, whole(1), "Search for this many evaluations, in place of `generations`: an equal budget for all searches."
+    )
     crossover_rate: float = setting(0.4, real(0, 1), "The chance that a pair of parents is crossed.")
     mutation_rate: float = setting(0.1, real(0, 1), "The chance that a child is mutated.")
     selection: str = setting("roulette", choice("roulette", "tournament", "rank"), "How parents are chosen.")
@@ -90,9 +100,17 @@ class MethodSettings:
         "What the search lowers. `auto` is `error`, the share misclassified, for classes and `mse` otherwise.",
     )
     patience: int | None = setting(None, whole(1), "Stop after this many generations without a better loss.")
-    search: Custom | None = setting(
-        None, or_custom(None, "an ask/tell class or its module:name"), "Your own search, in place of the GA."
+    search: str | Custom | None = setting(
+        None,
+        or_custom(choice(*SEARCHES), "an ask/tell class or its module:name"),
+        "Another search, or your own, in place of the GA.",
     )
+    select_inputs: bool = setting(False, SWITCH, "Let a GA choose the columns to use, from the training rows alone.")
+
+    @property
+    def customs(self) -> list[Custom]:
+        """The user's own code among the settings."""
+        return [value for value in vars(self).values() if isinstance(value, Custom)]
 
     def resolved(self) -> dict[str, Any]:
         """The method and the settings that it uses, as a job file would give them."""
@@ -101,55 +119,11 @@ class MethodSettings:
             value = getattr(self, name)
             if name == "hidden":
                 value = spell_sizes(value)
-            if value not in (None, ""):
+            if value not in (None, "") and value is not False:
                 values[name] = str(value) if isinstance(value, Custom) else value
         return values
 
 
-@dataclass(frozen=True)
-class MethodEntry:
-    """`version` rises whenever the same settings would give other results."""
-
-    version: int
-    uses: tuple[str, ...] = ()
-    defaults: tuple[tuple[str, Any], ...] = ()
-
-
-NETWORK = ("hidden", "activation", "alpha", "scale", "lags")
-SEARCH = ("population", "generations", "fitness", "loss", "patience")
-GENETIC = ("crossover_rate", "mutation_rate", "selection", "crossover", "offspring", "survival")
-ENSEMBLE = {
-    "hidden": (),  # it finds these four itself, unless they are given
-    "activation": None,
-    "alpha": None,
-    "scale": None,
-    "population": 4,
-    "offspring": 2,
-    "generations": 20,
-    "crossover_rate": 0.8,
-    "mutation_rate": 1.0,
-    "selection": "tournament",
-    "crossover": "blend",
-    "fitness": "loo",
-}
-METHODS = {
-    "elm": MethodEntry(2, NETWORK),
-    "classic": MethodEntry(2, (*NETWORK, *SEARCH, *GENETIC, "search")),
-    "ensemble": MethodEntry(3, (*NETWORK, *SEARCH, *GENETIC), tuple(ENSEMBLE.items())),
-    "de": MethodEntry(2, (*NETWORK, *SEARCH)),
-    "pso": MethodEntry(2, (*NETWORK, *SEARCH)),
-    "forest": MethodEntry(1, ("lags",)),
-    "boosting": MethodEntry(1, ("lags",)),
-    "svm": MethodEntry(1, ("lags",)),
-    "mlp": MethodEntry(1, ("lags",)),
-    "naive": MethodEntry(1),
-    "seasonal": MethodEntry(1),
-    "ets": MethodEntry(1),
-    "arima": MethodEntry(1),
-}
-FOR_SERIES = ("naive", "seasonal", "ets", "arima")
-RIVALS = ("forest", "boosting", "svm", "mlp", *FOR_SERIES)
-DEFAULT_METHODS = ("elm", "classic", "ensemble")
 METHOD_SETTINGS = declared(MethodSettings)
 
 

@@ -28,6 +28,7 @@ class Sample:
         self, dataset: Dataset, coding: Coding, scheme: Scheme, most_scored: int, rng: np.random.Generator
     ) -> None:
         self.dataset, self.coding, self.leave_one_out = dataset, coding, scheme.leave_one_out
+        self.record = {"validation": scheme.kind, "folds": len(scheme.folds)}  # for a run's record
         segments = list(scheme.segments)
         self.segments = [slice(*ends) for ends in pairwise(accumulate(map(len, segments), initial=0))]
         share = min(1, most_scored / sum(len(segments[s]) for fold in scheme.folds for s in fold.scored))

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,11 @@ from gaelm_ray.data.units import rows_alone
 
 HOLDOUT_SHARE = 0.25
 FOLDS = 5
+
+
+# What is scored: the rows that fit; those and a part held out, at random or the latest; each row when it is left out;
+# folds of single rows; folds of whole groups or twins; or later periods, each from the rows before it.
+Validation = Literal["train", "holdout", "holdout_latest", "leave_one_out", "folds", "unit_folds", "forward"]
 
 
 class Fold(NamedTuple):
@@ -24,7 +29,11 @@ class Scheme(NamedTuple):
 
     segments: list[np.ndarray]
     folds: list[Fold]
-    leave_one_out: bool = False
+    kind: Validation = "train"
+
+    @property
+    def leave_one_out(self) -> bool:
+        return self.kind == "leave_one_out"
 
 
 def allows_leave_one_out(training: Dataset) -> bool:
@@ -37,26 +46,29 @@ def scheme_for(training: Dataset, fitness: str, rng: np.random.Generator) -> Sch
     if fitness == "holdout":
         fit, held = hold_out(training, math.ceil(HOLDOUT_SHARE * len(training)), rng, last=training.ordered)
         if fit.any() and held.any():
-            return scheme_of([Sides(fit, fit | held)])
+            return scheme_of([Sides(fit, fit | held)], "holdout_latest" if training.ordered else "holdout")
     elif fitness == "loo" and allows_leave_one_out(training):
-        return scheme_of([Sides(np.ones(len(training), dtype=bool), rows_alone(training))], leave_one_out=True)
+        return scheme_of([Sides(np.ones(len(training), dtype=bool), rows_alone(training))], "leave_one_out")
     elif fitness == "loo" and (scheme := folded_scheme(training, FOLDS, rng)).folds:
         return scheme
-    return Scheme([np.arange(len(training))], [Fold((0,), (0,))], leave_one_out=fitness == "loo")
+    return Scheme([np.arange(len(training))], [Fold((0,), (0,))], "leave_one_out" if fitness == "loo" else "train")
 
 
 def folded_scheme(training: Dataset, count: int, rng: np.random.Generator) -> Scheme:
     """Cross-validation. In a series, the later half is cut in parts, each predicted from the rows before it."""
+    kind: Validation
     if training.ordered:
+        kind = "forward"
         cuts = {cut_before(training, math.ceil(len(training) * k / (2 * count))) for k in range(1, count + 1)}
         folds = [sides_at(training, start, end, rng) for start, end in pairwise(sorted(cuts | {np.inf}))]
     else:
+        kind = "folds" if rows_alone(training).all() else "unit_folds"
         dealt = deal_folds(training, count, rng)
         folds = [Sides(dealt != fold, dealt == fold) for fold in range(count)]
-    return scheme_of([fold for fold in folds if fold.train.any() and fold.test.any()])
+    return scheme_of([fold for fold in folds if fold.train.any() and fold.test.any()], kind)
 
 
-def scheme_of(folds: list[Sides], leave_one_out: bool = False) -> Scheme:
+def scheme_of(folds: list[Sides], kind: Validation) -> Scheme:
     """Rows that have the same part in every fold make a segment."""
     if not folds:
         return Scheme([], [])
@@ -69,4 +81,4 @@ def scheme_of(folds: list[Sides], leave_one_out: bool = False) -> Scheme:
     def among(mask: np.ndarray) -> tuple[int, ...]:
         return tuple(np.flatnonzero(mask[first_rows]).tolist())
 
-    return Scheme(segments, [Fold(among(fit), among(scored)) for fit, scored in folds], leave_one_out)
+    return Scheme(segments, [Fold(among(fit), among(scored)) for fit, scored in folds], kind)

@@ -77,7 +77,10 @@ class Search:
         ({"grain": "shards", "address": "auto", "workers": 2}, "address, workers, grain have no effect with backend"),
         ({"population": 9}, "population has no effect: no method"),
         ({"method": None, "hidden": 9, "loss": "mae"}, "hidden, loss have no effect on ensemble"),
-        ({"method": "classic", "search": Search, "mutation_rate": 0.5}, "mutation_rate has no effect where your own"),
+        (
+            {"method": "classic", "search": Search, "mutation_rate": 0.5},
+            "mutation_rate has no effect where another",
+        ),
         ({"save": "none,report"}, "save = 'none' has no effect"),
         ({"method": "svm", "save": "models"}, "save = 'models' has no effect"),
     ],

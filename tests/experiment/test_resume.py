@@ -10,8 +10,8 @@ import pytest
 from samples import assert_same_results, make_frame, read_export, write_table
 
 import gaelm_ray
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.execution import worker
-from gaelm_ray.settings.method import METHODS
 
 QUICK = {"method": "classic", "population": 6, "generations": 3, "repeats": 2, "hidden": 5}
 

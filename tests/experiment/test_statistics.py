@@ -9,7 +9,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from gaelm_ray.data.splits import Splitter
-from gaelm_ray.experiment.statistics import corrected_error, friedman, holm, paired_test, ranks, spread_test
+from gaelm_ray.stored.statistics import corrected_error, friedman, holm, paired_test, ranks, spread_test
 
 
 def test_the_corrected_t_test_gives_the_values_of_scikit_learns_worked_example():

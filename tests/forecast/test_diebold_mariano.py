@@ -4,7 +4,7 @@ from made_up import noise, timed, with_signal
 from made_up_series import job
 from scipy import signal, stats
 
-from gaelm_ray.experiment.statistics import diebold_mariano
+from gaelm_ray.stored.statistics import diebold_mariano
 
 
 def test_with_no_persistence_it_is_the_t_test():

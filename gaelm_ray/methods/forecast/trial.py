@@ -74,7 +74,7 @@ def _periods(times: np.ndarray, horizon: int) -> Scheme:
         Sides((times <= start - horizon) | (times >= end - 1 + horizon), (start <= times) & (times < end))
         for start, end in pairwise([*edges[:-1], edges[-1] + 1])
     ]
-    return scheme_of([fold for fold in folds if fold.train.sum() > 2 and fold.test.any()])
+    return scheme_of([fold for fold in folds if fold.train.sum() > 2 and fold.test.any()], "folds")
 
 
 def try_design(design: Design, fitting: Fitting | None, niche: Niche, course: Course) -> Trial:

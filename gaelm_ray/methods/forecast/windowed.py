@@ -1,8 +1,7 @@
 """Any method for tables, run on a series' plain lag windows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from gaelm_ray.errors import InputError
 from gaelm_ray.forecast.forecaster import Forecaster, Widths
 from gaelm_ray.forecast.history import ahead, station_rows
 from gaelm_ray.forecast.windows import MOST_OTHER_LAGS, Windowed, window_inputs
+from gaelm_ray.methods.derived import Rows, on_rows
 from gaelm_ray.methods.forecast.series import forecaster_of, main_seasons, past_of
-from gaelm_ray.methods.tasks import Call, Cost, Evaluate, Fit, Request, Shape, Steps, Task, call
+from gaelm_ray.methods.tasks import Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
@@ -22,14 +22,9 @@ FEWEST_LAGS, MOST_LAGS = 4, 168
 MOST_WINDOWS = 30_000  # evenly spread
 
 
-def fit(method: ModuleType, request: Request) -> Steps[Fit]:
+def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[Fit]:
     lags = request.settings.lags or (yield from call(default_lags))
-    steps, results = method.fit(request._replace(complete=True)), None
-    try:
-        while True:
-            results = yield [_on_windows(task, lags) for task in steps.send(results)]
-    except StopIteration as end:
-        fitted: Fit = end.value
+    fitted = yield from on_rows(Rows(windows_of, (lags,)), fit_table(request._replace(complete=True)))
     return fitted._replace(model=(yield from call(_forecaster, fitted.model, lags)))
 
 
@@ -62,21 +57,6 @@ def windows_of(training: Training, lags: int) -> Training:
     )
 
 
-def _on_windows(task: Task, lags: int) -> Task:
-    if isinstance(task, Evaluate):
-        return Evaluate(_derived, (lags, task.build, *task.arguments), task.genomes)
-    assert isinstance(task, Call)
-    return Call(_called, (lags, task.function, *task.arguments))
-
-
-def _derived(training: Training, lags: int, build: Callable[..., Any], *arguments: Hashable) -> Any:
-    return training.derive(windows_of, lags).derive(build, *arguments)
-
-
-def _called(training: Training, lags: int, function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(training.derive(windows_of, lags), *arguments)
-
-
 def _forecaster(training: Training, model: Any, lags: int) -> Forecaster:
     widths, horizon = None, training.dataset.horizon
     if isinstance(model, Model):
@@ -85,7 +65,7 @@ def _forecaster(training: Training, model: Any, lags: int) -> Forecaster:
     return forecaster_of(training, Windowed(model, lags, horizon), widths)
 
 
-def cost(method: ModuleType, settings: MethodSettings, hidden: int, shape: Shape, horizon: int) -> Cost:
+def shape_of_windows(settings: MethodSettings, shape: Shape, horizon: int) -> Shape:
     lags = settings.lags or max(12, min(horizon, MOST_LAGS))
     features = lags * shape.outputs + (min(lags, MOST_OTHER_LAGS) + horizon) * shape.features
-    return method.cost(settings, hidden, Shape(min(shape.rows, MOST_WINDOWS), features, horizon * shape.outputs))
+    return Shape(min(shape.rows, MOST_WINDOWS), features, horizon * shape.outputs)

@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.errors import InputError
 from gaelm_ray.limits import MAX_RUNS
 from gaelm_ray.settings.declaration import to_list
-from gaelm_ray.settings.method import METHOD_SETTINGS, METHODS, MethodSettings, method_settings
+from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings, method_settings
 
 NAME_BYTES = 235  # of the 255 that file systems allow, less a scratch file's prefix
 DEVICES = re.compile(r"CON|PRN|AUX|NUL|CONIN\$|CONOUT\$|(COM|LPT)[0-9¹²³]", re.IGNORECASE)  # on Windows, in any folder

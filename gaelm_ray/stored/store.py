@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gaelm_ray.errors import InputError, StorageError
-from gaelm_ray.experiment.uploads import link_outside_upload, place_outside_upload
+from gaelm_ray.stored.uploads import link_outside_upload, place_outside_upload
 
 FILE_NAME = "store.sqlite"
 FORMAT_VERSION = 2
@@ -71,6 +71,15 @@ class Store:
     def meta(self, name: str) -> Any:
         found = self.read("SELECT value FROM meta WHERE name = ?", name)
         return json.loads(found[0][0]) if found else None
+
+    def language(self) -> str:
+        """Of the folder's report."""
+        return self.meta("language") or "en"
+
+    def set_language(self, language: str | None) -> None:
+        if language and language != self.language():
+            with self.transaction() as connection:
+                put(connection, "meta", [("language", json.dumps(language))])
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

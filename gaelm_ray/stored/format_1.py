@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo, stored_dataset
 from gaelm_ray.methods.metrics import METRICS, score
 from gaelm_ray.methods.trivial import trivial_scores
+from gaelm_ray.stored.store import Store
+from gaelm_ray.stored.tables import TableInfo, stored_dataset
 
 CHUNK_RUNS = 500
 

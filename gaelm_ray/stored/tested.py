@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaelm_ray.data.dataset import Dataset
-from gaelm_ray.experiment.tables import TableInfo
 from gaelm_ray.methods.forecast.scoring import trivial_forecasts
 from gaelm_ray.methods.trivial import trivial_answers
+from gaelm_ray.stored.tables import TableInfo
 
 
 class Tested(NamedTuple):

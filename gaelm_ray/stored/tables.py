@@ -8,8 +8,8 @@ import numpy as np
 
 from gaelm_ray.data.dataset import Column, Dataset, task_of
 from gaelm_ray.data.splits import Splitter
-from gaelm_ray.experiment.store import Store
 from gaelm_ray.methods.metrics import METRICS
+from gaelm_ray.stored.store import Store
 
 TIES = {"times": "<f8", "stations": "<i8", "twins": "<i8"}
 UNEVEN = 3  # times as many rows in one class as in another

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray.data.dataset import Dataset
-from gaelm_ray.experiment.format_1 import completed_scores
-from gaelm_ray.experiment.labels import Description
-from gaelm_ray.experiment.statistics import corrected_margin
-from gaelm_ray.experiment.store import Store
-from gaelm_ray.experiment.tables import TableInfo, stored_dataset
-from gaelm_ray.experiment.tested import Tested, period_losses, step_errors, unpack_tested
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.methods.trivial import ANSWERS
 from gaelm_ray.settings.method import SIZES
+from gaelm_ray.stored.format_1 import completed_scores
+from gaelm_ray.stored.labels import Description
+from gaelm_ray.stored.statistics import corrected_margin
+from gaelm_ray.stored.store import Store
+from gaelm_ray.stored.tables import TableInfo, stored_dataset
+from gaelm_ray.stored.tested import Tested, period_losses, step_errors, unpack_tested
 
 CHUNK_ROWS = 200_000
 MOST_AVERAGED = 100

@@ -1,15 +1,15 @@
-"""The four estimators. docs/settings.md describes their parameters; None means the method's own default."""
+"""The evolving estimators. docs/settings.md describes their parameters; None means the method's own default."""
 
 from dataclasses import dataclass
 from typing import Any
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.tasks import Classifier, Estimator, Regressor, say
 from gaelm_ray.execution.machine import cores
 from gaelm_ray.methods.tasks import Generation, Monitor
 from gaelm_ray.settings.declaration import parse_group
 from gaelm_ray.settings.execution import Execution
-from gaelm_ray.settings.method import METHODS, RIVALS
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -17,6 +17,7 @@ class Evolving(Estimator):
     method: str = "ensemble"
     population: int | None = None
     generations: int | None = None
+    max_evaluations: int | None = None
     crossover_rate: float | None = None
     mutation_rate: float | None = None
     selection: str | None = None
@@ -34,11 +35,11 @@ class Evolving(Estimator):
     callback: Monitor | None = None
 
     def _how(self) -> tuple[str, Execution, Monitor | None]:
-        if self.method not in (methods := [name for name in METHODS if name not in RIVALS]):
+        if self.method not in (methods := [name for name, method in METHODS.items() if method.saves_model]):
             raise InputError(f"method = {self.method!r} is not valid: give one of {', '.join(methods)}")
         if self.n_jobs is not None and (not isinstance(self.n_jobs, int) or self.n_jobs == 0):
             raise InputError(f"n_jobs = {self.n_jobs!r} is not valid: give a number of workers, or -1 for all cores")
-        watched = (self.verbose or self.callback) and self.method != "elm"
+        watched = (self.verbose or self.callback) and METHODS[self.method].role == "evolved"
         alone = self.backend == "auto" and self.n_jobs in (None, 1) and not self.address
         values = {
             "backend": "inline" if alone else self.backend,
@@ -67,11 +68,3 @@ class GAELMClassifier(Classifier, Evolving):
 @dataclass(kw_only=True, repr=False, eq=False)
 class GAELMRegressor(Regressor, Evolving):
     """A regressor of evolved extreme learning machines, with the parameters of `GAELMClassifier`."""
-
-
-class ELMClassifier(Classifier):
-    """A plain extreme learning machine for classes: one random hidden layer, and a ridge solve."""
-
-
-class ELMRegressor(Regressor):
-    """A plain extreme learning machine for numbers: one random hidden layer, and a ridge solve."""

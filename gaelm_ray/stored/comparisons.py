@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gaelm_ray.experiment.entry import Entry
-from gaelm_ray.experiment.labels import base_of
-from gaelm_ray.experiment.statistics import (
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.statistics import (
     SIGNIFICANCE,
     Difference,
     diebold_mariano,
@@ -20,7 +20,7 @@ from gaelm_ray.experiment.statistics import (
     ranks,
     spread_test,
 )
-from gaelm_ray.experiment.tested import period_losses, shared_periods, trivial_tested
+from gaelm_ray.stored.tested import period_losses, shared_periods, trivial_tested
 
 GA_METHODS = ("classic", "ensemble")
 TRIVIAL = ("naive", "seasonal")  # the methods that are trivial answers themselves

@@ -1,0 +1,108 @@
+"""Every method, as one entry. To add one, write its module and give it an entry here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gaelm_ray.language import message
+
+NETWORK = ("hidden", "activation", "alpha", "scale")
+EVERY = ("lags", "class_weight")  # taken by each method for tables
+SEARCH = ("population", "generations", "max_evaluations", "fitness", "loss", "patience", "select_inputs")
+GENETIC = ("crossover_rate", "mutation_rate", "selection", "crossover", "offspring", "survival")
+
+
+@dataclass(frozen=True)
+class Method:
+    """`code` and `forecasts_by` name modules of `methods/` that have `fit(request)` and `cost(...)`.
+
+    A method with no `code` only forecasts. One with no `forecasts_by` forecasts from windows of lags.
+    """
+
+    title: str
+    description: str
+    role: Literal["plain", "evolved", "rival", "trivial"]
+    code: str | None
+    version: int = 1  # rises whenever the same settings would give other results
+    uses: tuple[str, ...] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    forecasts_by: str | None = None
+    needs: str | None = None  # a package that is not installed with ours
+
+    @property
+    def saves_model(self) -> bool:
+        return self.role in ("plain", "evolved")
+
+
+def _searched(title: str, search: str, description: str, version: int = 1) -> Method:
+    """`classic`'s genome under another search."""
+    return Method(title, description, "evolved", "classic", version, (*NETWORK, *EVERY, *SEARCH), {"search": search})
+
+
+def _rival(title: str, description: str, *uses: str) -> Method:
+    return Method(title, description, "rival", "rivals", uses=(*EVERY, *uses))
+
+
+METHODS = {
+    "elm": Method("ELM", message("an ELM with a random hidden layer"), "plain", "classic", 2, (*NETWORK, *EVERY)),
+    "classic": Method(
+        "GA-ELM",
+        message("an ELM whose weights and biases are evolved, as published"),
+        "evolved",
+        "classic",
+        version=2,
+        uses=(*NETWORK, *EVERY, *SEARCH, *GENETIC, "search"),
+    ),
+    "ensemble": Method(
+        message("GA-ELM ensemble"),
+        message("a weighted mean of wide ELMs whose input scales and ridge penalties are evolved"),
+        "evolved",
+        "ensemble",
+        version=3,
+        uses=(*NETWORK, *EVERY, *SEARCH, *GENETIC),
+        defaults={
+            "hidden": (),  # it finds these four itself, unless they are given
+            "activation": None,
+            "alpha": None,
+            "scale": None,
+            "population": 4,
+            "offspring": 2,
+            "generations": 20,
+            "crossover_rate": 0.8,
+            "mutation_rate": 1.0,
+            "selection": "tournament",
+            "crossover": "blend",
+            "fitness": "loo",
+        },
+        forecasts_by="forecast.evolved",
+    ),
+    "de": _searched("DE-ELM", "de", message("an ELM tuned by differential evolution"), version=2),
+    "pso": _searched("PSO-ELM", "pso", message("an ELM tuned by particle swarm optimisation"), version=2),
+    "forest": _rival(message("Random forest"), message("a random forest")),
+    "boosting": _rival(message("Gradient boosting"), message("histogram gradient boosting")),
+    "svm": _rival("SVM", message("an RBF support vector machine, tuned by 3-fold search on the training rows")),
+    "mlp": _rival(message("BP network"), message("a back-propagation (BP) network of 100 nodes")),
+    "naive": Method(
+        message("Last value"), message("the last value"), "trivial", None, forecasts_by="forecast.statistical"
+    ),
+    "seasonal": Method(
+        message("Last season"), message("the last season"), "trivial", None, forecasts_by="forecast.statistical"
+    ),
+    "ets": Method(
+        "ETS",
+        message("exponential smoothing, chosen by AICc"),
+        "rival",
+        None,
+        forecasts_by="forecast.statistical",
+        needs="statsmodels",
+    ),
+    "arima": Method(
+        "ARIMA",
+        message("ARIMA, chosen by tests for differences and a stepwise search on AICc"),
+        "rival",
+        None,
+        forecasts_by="forecast.statistical",
+        needs="statsmodels",
+    ),
+}
+DEFAULT_METHODS = ("elm", "classic", "ensemble")

@@ -1,0 +1,53 @@
+"""From a method's entry to its code."""
+
+from importlib import import_module
+from types import ModuleType
+
+from gaelm_ray.catalog import METHODS
+from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.methods.forecast import windowed
+from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps
+from gaelm_ray.settings.method import MethodSettings
+
+
+def steps_of(request: Request, horizon: int) -> Steps[Fit]:
+    method = METHODS[request.settings.method]
+    if not horizon:
+        return fit_table(request)
+    if method.forecasts_by:
+        return _module(method.forecasts_by).fit(request)
+    return windowed.fit(fit_table, request)
+
+
+def cost_of(settings: MethodSettings, hidden: int, dataset: Dataset, rows: int) -> Cost:
+    """Of a run on `rows` of the dataset's rows."""
+    method, shape = METHODS[settings.method], shape_of(dataset, rows)
+    if not dataset.horizon:
+        return table_cost(settings, hidden, shape)
+    if method.forecasts_by:
+        return _module(method.forecasts_by).cost(settings, hidden, shape, dataset.horizon)
+    return table_cost(settings, hidden, windowed.shape_of_windows(settings, shape, dataset.horizon))
+
+
+def fit_table(request: Request) -> Steps[Fit]:
+    return _module(METHODS[request.settings.method].code).fit(request)
+
+
+def table_cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
+    return _module(METHODS[settings.method].code).cost(settings, hidden, shape)
+
+
+def _module(name: str | None) -> ModuleType:
+    return import_module(f"gaelm_ray.methods.{name}")
+
+
+def sizes_of(settings: MethodSettings) -> tuple[int, ...]:
+    """The hidden sizes to run. A method that has none, or finds its own, has one run, of size 0."""
+    return settings.hidden if "hidden" in METHODS[settings.method].uses and settings.hidden else (0,)
+
+
+def shape_of(dataset: Dataset, rows: int) -> Shape:
+    features, outputs = (
+        sum(len(column.categories) or 1 for column in columns) for columns in (dataset.columns, dataset.target_columns)
+    )
+    return Shape(rows, features, outputs)
