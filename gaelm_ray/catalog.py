@@ -78,10 +78,27 @@ METHODS = {
     ),
     "de": _searched("DE-ELM", "de", message("an ELM tuned by differential evolution"), version=2),
     "pso": _searched("PSO-ELM", "pso", message("an ELM tuned by particle swarm optimisation"), version=2),
+    "gwo": _searched("GWO-ELM", "gwo", message("an ELM tuned by the grey wolf optimiser")),
+    "woa": _searched("WOA-ELM", "woa", message("an ELM tuned by the whale optimisation algorithm")),
+    "ssa": _searched("SSA-ELM", "ssa", message("an ELM tuned by the sparrow search algorithm")),
+    "cmaes": _searched("CMA-ES-ELM", "cmaes", message("an ELM tuned by CMA-ES")),
+    "kelm": Method(
+        "GA-KELM",
+        message("a kernel ELM whose ridge penalty, kernel width and input scales are evolved"),
+        "evolved",
+        "kernel",
+        uses=(*EVERY, *SEARCH, *GENETIC, "search"),
+        defaults={"hidden": (), "fitness": "loo"},
+    ),
+    "linear": _rival(
+        message("Linear model"), message("ridge or logistic regression, with its penalty tuned on the training rows")
+    ),
+    "pls": _rival("PLS", message("partial least squares, with its number of components tuned on the training rows")),
     "forest": _rival(message("Random forest"), message("a random forest")),
     "boosting": _rival(message("Gradient boosting"), message("histogram gradient boosting")),
     "svm": _rival("SVM", message("an RBF support vector machine, tuned by 3-fold search on the training rows")),
     "mlp": _rival(message("BP network"), message("a back-propagation (BP) network of 100 nodes")),
+    "estimator": _rival(message("Estimator"), message("a scikit-learn estimator"), "estimator", "parameters"),
     "naive": Method(
         message("Last value"), message("the last value"), "trivial", None, forecasts_by="forecast.statistical"
     ),

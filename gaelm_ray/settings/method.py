@@ -15,6 +15,7 @@ from gaelm_ray.settings.declaration import (
     real,
     require,
     setting,
+    text,
     to_list,
     to_whole,
     whole,
@@ -71,6 +72,10 @@ class MethodSettings:
         None, whole(1, MAX_LAGS), "How many past values a forecast takes. By default evolved, or else about a season."
     )
     class_weight: Any = setting(None, choice("none", "balanced"), "How much each class counts in the fit.")
+    estimator: Custom | None = setting(
+        None, or_custom(None, "a scikit-learn estimator or its module:name"), "The rival of the method `estimator`."
+    )
+    parameters: str | None = setting(None, text("a table of names and values"), "Set on that estimator.")
     population: int = setting(40, whole(2), "Genomes in the population.")
     generations: int = setting(50, whole(0), "Rounds of the search after the first population.")
     max_evaluations: int | None = setting(
