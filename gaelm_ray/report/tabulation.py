@@ -8,7 +8,16 @@ import numpy as np
 
 from gaelm_ray.report.findings import Row, kind_of
 from gaelm_ray.report.verdict import Verdict
-from gaelm_ray.report.wording import MISSING, metric_name, metric_noun, number, number_format, p_value, shown_factor
+from gaelm_ray.report.wording import (
+    MISSING,
+    column_name,
+    metric_name,
+    metric_noun,
+    number,
+    number_format,
+    p_value,
+    shown_factor,
+)
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.results import StoredResults
 
@@ -42,11 +51,6 @@ def budget_of(entry: Entry) -> Budget:
     hidden = np.sort(runs["hidden"].to_numpy()[runs["selected"].to_numpy()])[(len(entry.splits) - 1) // 2]
     evaluations, seconds = (runs[name].to_numpy()[finished].sum() / len(entry.splits) for name in Budget._fields[1:])
     return Budget(hidden or math.nan, evaluations if hidden else math.nan, seconds)
-
-
-def column_name(metric: str) -> str:
-    side = "Training" if metric.startswith("train_") else "Test"
-    return f"{side} {metric_name(metric.removeprefix('train_'))}"
 
 
 class Tabulation:

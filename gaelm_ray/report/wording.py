@@ -2,42 +2,90 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+
+from babel.lists import format_list
 
 from gaelm_ray.catalog import METHODS
-from gaelm_ray.language import tr
-from gaelm_ray.stored.labels import base_of
+from gaelm_ray.language import current_language, message, tr
+from gaelm_ray.stored.labels import Description, base_of
 
-METRIC_NAMES = {
-    "accuracy": "accuracy (%)",
-    "balanced_accuracy": "balanced accuracy (%)",
-    "macro_f1": "macro F1",
-    "mape": "MAPE (%)",
+METRIC_NOUNS = {
+    "accuracy": message("accuracy"),
+    "balanced_accuracy": message("balanced accuracy"),
+    "macro_f1": message("macro F1"),
+    "precision": message("precision"),
+    "recall": message("recall"),
     "r2": "R²",
 }
+IN_PERCENT = ("accuracy", "balanced_accuracy", "mape")
+UP_TO_ONE = ("macro_f1", "precision", "recall", "auc", "r2")
+LOCALES = {"en": "en_GB", "zh": "zh"}
 MISSING = "–"
 NBSP = "\N{NO-BREAK SPACE}"
 
 
-def paper_names(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, str]:
-    """`classic+population=20` is `GA-ELM (population=20)`. A label that the user chose stays as it is."""
-    names = {}
-    for label, settings in methods.items():
-        base = base_of(label)
-        varied = [part for part in re.split(r"\+(?=\w+=)", label[len(base) :]) if part]
-        if base == settings["method"] and not settings.get("search"):
-            base = tr(METHODS[base].title)
-        names[label] = base + (f" ({', '.join(varied)})" if varied else "")
-    return names if len(set(names.values())) == len(names) else {label: label for label in methods}
+def paper_names(methods: Mapping[str, Description]) -> dict[str, str]:
+    """`classic+population=20` is `GA-ELM (population=20)`. A label that the user chose stays as it is.
+
+    Labels that would share a name are told apart by their bases, or else by numbers.
+    """
+    names = {label: _paper_name(label, settings) for label, settings in methods.items()}
+    counts = Counter(names.values())
+    for label, name in names.items():
+        if counts[name] > 1 and not name.startswith(base_of(label)):
+            names[label] = _paper_name(label, methods[label], base_of(label))
+    counts, seen = Counter(names.values()), Counter[str]()
+    for label, name in names.items():
+        if counts[name] > 1:
+            seen[name] += 1
+            names[label] = f"{name} #{seen[name]}"
+    return names
 
 
-def metric_name(metric: str) -> str:
-    return METRIC_NAMES.get(metric, metric.upper())
+def _paper_name(label: str, settings: Description, *remarks: str) -> str:
+    name, *parts = re.split(r"\+(?=\w+=)", label)
+    varied = dict(part.split("=", 1) for part in parts)
+    if name == settings["method"]:
+        name = method_title(settings)
+        varied = {key: value for key, value in varied.items() if key not in ("search", "estimator")}
+    details = [*remarks, *(f"{key}={own_name(value)}" for key, value in varied.items())]
+    return tr("{name} ({details})", name=name, details=", ".join(details)) if details else name
+
+
+def method_title(settings: Description) -> str:
+    """The catalogue's, with the search that took the GA's place."""
+    if "estimator" in settings:
+        return own_name(settings["estimator"])
+    title, search = tr(METHODS[settings["method"]].title), settings.get("search", "ga")
+    if search == "ga":
+        return title
+    acronym = METHODS[search].title.removesuffix("-ELM") if search in METHODS else own_name(search)
+    return title.replace("GA", acronym, 1)
+
+
+def own_name(value: str) -> str:
+    """A user's `swarm:GWO@a224fe10` is `GWO`. Any other value stays as it is."""
+    found = re.fullmatch(r"[^:\s]+:(?:\S*\.)?([^.@\s]+)@[0-9a-f]+", value)
+    return found[1] if found else value
 
 
 def metric_noun(metric: str) -> str:
-    return metric_name(metric).removesuffix(" (%)")
+    """As it stands in a sentence."""
+    return tr(METRIC_NOUNS.get(metric, metric.upper()))
+
+
+def metric_name(metric: str) -> str:
+    """With its unit."""
+    return tr("{metric} (%)", metric=metric_noun(metric)) if metric in IN_PERCENT else metric_noun(metric)
+
+
+def column_name(metric: str) -> str:
+    """`Test accuracy (%)`, or `Training RMSE` for `train_rmse`."""
+    if metric.startswith("train_"):
+        return tr("Training {metric}", metric=metric_name(metric.removeprefix("train_")))
+    return tr("Test {metric}", metric=metric_name(metric))
 
 
 def shown_factor(metric: str) -> int:
@@ -48,8 +96,8 @@ def shown_factor(metric: str) -> int:
 def number_format(metric: str, values: Iterable[float]) -> str:
     """One format for scores that are read together: three or four digits of a typical one."""
     metric = metric.removeprefix("train_")
-    if metric in METRIC_NAMES:
-        return ".2f" if "%" in METRIC_NAMES[metric] else ".3f"
+    if metric in IN_PERCENT + UP_TO_ONE:
+        return ".2f" if metric in IN_PERCENT else ".3f"
     sizes = sorted(abs(value) for value in values if value and math.isfinite(value))
     power = math.floor(math.log10(sizes[(len(sizes) - 1) // 2])) if sizes else 0
     return f".{max(0, 3 - power - (power < 0))}f" if -5 < power < 7 else ".2e"
@@ -76,8 +124,17 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:
-    items = [*items[: most - 1], f"{len(items) - most + 1:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    """`a, b and c`, or `a, b and 7 more`."""
+    locale = LOCALES[current_language()]
+    if len(items) <= most:
+        return format_list(items, locale=locale)
+    first = tr(", ").join(items[: most - 1])
+    return tr("{first} and {count:,} more", first=first, count=len(items) - most + 1)
+
+
+def prose(sentences: Iterable[str]) -> str:
+    """Whole sentences, one after another. Chinese has no space between them."""
+    return ("" if current_language() == "zh" else " ").join(filter(None, sentences))
 
 
 def one_line(text: str) -> str:

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from gaelm_ray.report.tabulation import Tabulation, budget_of, column_name
-from gaelm_ray.report.wording import shown_factor
+from gaelm_ray.report.tabulation import Tabulation, budget_of
+from gaelm_ray.report.wording import column_name, shown_factor
 
 
 def sheets(tabulation: Tabulation) -> dict[str, pd.DataFrame]:

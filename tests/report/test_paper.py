@@ -52,11 +52,30 @@ def test_the_method_paragraph_gives_the_settings_that_were_used(published):
         assert words in text
 
 
-def test_methods_get_the_names_that_papers_use_unless_those_would_mislead():
-    classic = {"method": "classic"}
-    methods = {"classic+alpha=1e+06+population=4": classic, "mine": classic, "classic": classic | {"search": "a:B"}}
-    assert list(paper_names(methods).values()) == ["GA-ELM (alpha=1e+06, population=4)", "mine", "classic"]
-    assert list(paper_names({"classic": classic, "GA-ELM": classic}).values()) == ["classic", "GA-ELM"]
+CLASSIC, OWN_SEARCH = {"method": "classic"}, "swarm:GWO@a224fe10"
+
+
+@pytest.mark.parametrize(
+    ("label", "settings", "name"),
+    [
+        ("classic+alpha=1e+06+population=4", {}, "GA-ELM (alpha=1e+06, population=4)"),
+        ("mine", {"search": "pso"}, "mine"),
+        ("classic", {"search": "pso"}, "PSO-ELM"),
+        ("classic+search=ga", {"search": "ga"}, "GA-ELM"),
+        ("kelm+search=cmaes", {"method": "kelm", "search": "cmaes"}, "CMA-ES-KELM"),
+        (f"classic+search={OWN_SEARCH}", {"search": OWN_SEARCH}, "GWO-ELM"),
+        ("classic+loss=__main__:job.<locals>.huber@0123abcd", {}, "GA-ELM (loss=huber)"),
+        ("estimator", {"method": "estimator", "estimator": "xgboost.sklearn:XGBRegressor@0123abcd"}, "XGBRegressor"),
+    ],
+)
+def test_methods_get_the_names_that_papers_use(label, settings, name):
+    assert paper_names({label: CLASSIC | settings}) == {label: name}
+
+
+def test_no_two_labels_share_a_name():
+    assert list(paper_names({"classic": CLASSIC, "GA-ELM": CLASSIC}).values()) == ["GA-ELM (classic)", "GA-ELM"]
+    edited = {f"classic+search=swarm:GWO@{digest}": CLASSIC | {"search": f"swarm:GWO@{digest}"} for digest in "ab"}
+    assert len(set(paper_names(edited | {"gwo": {"method": "gwo", "search": "gwo"}}).values())) == 3
 
 
 def test_numbers_keep_their_digits_and_p_is_not_rounded_across_the_level():
