@@ -10,9 +10,16 @@ SMALLEST_POPULATION = 4
 
 
 class DifferentialEvolution:
-    def __init__(self, lower: np.ndarray, upper: np.ndarray, population: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        lower: np.ndarray,
+        upper: np.ndarray,
+        population: int,
+        rng: np.random.Generator,
+        initial: np.ndarray | None = None,
+    ) -> None:
         self.lower, self.upper, self.rng = lower, upper, rng
-        self.genomes = self.trials = draw(lower, upper, population, rng)
+        self.genomes = self.trials = draw(lower, upper, population, rng, initial)
         self.losses = np.empty(0)
 
     def ask(self) -> np.ndarray:

@@ -10,9 +10,16 @@ TOP_SPEED = 0.2  # of a gene's range
 
 
 class ParticleSwarm:
-    def __init__(self, lower: np.ndarray, upper: np.ndarray, population: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        lower: np.ndarray,
+        upper: np.ndarray,
+        population: int,
+        rng: np.random.Generator,
+        initial: np.ndarray | None = None,
+    ) -> None:
         self.lower, self.upper, self.rng = lower, upper, rng
-        self.positions = self.bests = draw(lower, upper, population, rng)
+        self.positions = self.bests = draw(lower, upper, population, rng, initial)
         self.velocities = np.zeros_like(self.positions)
         self.losses = np.empty(0)  # of each particle's best position
 

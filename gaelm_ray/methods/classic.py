@@ -1,25 +1,23 @@
-"""The methods whose genome is a whole hidden layer: `elm`, `classic`, `de` and `pso`."""
+"""The methods whose genome is a whole hidden layer: `elm`, `classic`, and `classic` under each other search."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import Coding, fit_coding
 from gaelm_ray.data.units import units_of
-from gaelm_ray.evolution.differential import DifferentialEvolution
-from gaelm_ray.evolution.genetic import Genetic
-from gaelm_ray.evolution.search import Search, draw
-from gaelm_ray.evolution.swarm import ParticleSwarm
+from gaelm_ray.evolution.search import draw
 from gaelm_ray.methods.completion import CALIBRATION_ROWS, complete
-from gaelm_ray.methods.evolve import Island, breeding_of, evolve
+from gaelm_ray.methods.evolve import Island, evolve
+from gaelm_ray.methods.searches import build_search, fresh_share, loss_name, planned_generations, search_record
 from gaelm_ray.methods.sharing import Pass, count_stretches, share_passes
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.layer import layer_inputs, respond
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.network import Network
-from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.evaluator import Evaluator, solvers_for
 from gaelm_ray.training.losses import make_loss
@@ -39,25 +37,17 @@ def fit(request: Request) -> Steps[Fit]:
     if settings.method == "elm":
         genome = draw(lower, upper, 1, request.rng)[0]
         return (yield from _decoded(request, genome, rows))
-    island = Island(_search(settings, lower, upper, request.rng), objective, (settings, request.hidden))
+    island = Island(build_search(settings, lower, upper, request.rng), objective, (settings, request.hidden))
     history, evaluations = yield from evolve([island], request)
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function, and the inputs' scale")
     decoded = yield from _decoded(request, island.best, rows)
-    return decoded._replace(loss=island.best_loss, evaluations=evaluations, history=history)
+    record = {**decoded.record, **search_record(settings, history)}
+    return decoded._replace(loss=island.best_loss, evaluations=evaluations, history=history, record=record)
 
 
 def _survey(training: Training, hidden: int) -> tuple[tuple[np.ndarray, np.ndarray], int]:
     return gene_bounds(training, hidden), len(training.dataset)
-
-
-def _search(settings: MethodSettings, lower: np.ndarray, upper: np.ndarray, rng: np.random.Generator) -> Search:
-    if isinstance(settings.search, Custom):
-        return settings.search.call(lower, upper, settings.population, rng)
-    if settings.search in (None, "ga"):
-        return Genetic(lower, upper, settings.population, rng, breeding_of(settings))
-    kind = DifferentialEvolution if settings.search == "de" else ParticleSwarm
-    return kind(lower, upper, settings.population, rng)
 
 
 def _decoded(request: Request, genome: np.ndarray, rows: int) -> Steps[Fit]:
@@ -122,7 +112,11 @@ def decode(
             versions = [outputs.clip(-1, 2) for outputs in versions]
         tuned = TUNED if model.task == "regression" and settings.method != "elm" else 0
         model = complete(model, training, sample.scored_rows, versions[0].T, [each.T for each in versions[1:]], tuned)
-    return Fit(model, float(loss), float(validation), 1)
+    record: dict[str, Any] = {"chosen_by": sample.record["validation"]}
+    if settings.method != "elm":
+        searched = training.derive(_sample, settings.scale, settings.fitness)
+        record |= {**searched.record, "loss": loss_name(settings.loss, model.task)}
+    return Fit(model, float(loss), float(validation), 1, record=record)
 
 
 @np.errstate(all="ignore")
@@ -188,8 +182,7 @@ def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     if settings.method == "elm":
         return Cost(seconds, memory, int(count_stretches(rows, hidden) > 1))
     children = settings.offspring or settings.population
-    genetic = settings.method == "classic" and not settings.search
-    new = 1 - (1 - settings.crossover_rate / 2) * (1 - settings.mutation_rate) if genetic else 1
-    generation = 6e-5 + children * (new * evaluation + genes * 1e-9)
-    seconds += settings.population * evaluation + settings.generations * generation
-    return Cost(seconds, memory + 40 * (settings.population + children) * genes, settings.generations + 1)
+    generation = 6e-5 + children * (fresh_share(settings) * evaluation + genes * 1e-9)
+    generations = planned_generations(settings)
+    seconds += settings.population * evaluation + generations * generation
+    return Cost(seconds, memory + 40 * (settings.population + children) * genes, generations + 1)

@@ -25,7 +25,7 @@ from gaelm_ray.model.trend import Trend
 if TYPE_CHECKING:
     from gaelm_ray.forecast.forecaster import Forecaster
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 ENCODER_ARRAYS = ("source", "level", "fill")
 MODEL_ARRAYS = ("sharpness", "residuals", "importances", "history")
 PARTS = {

@@ -11,6 +11,7 @@ from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.targets import ClassCoding, Coding
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.boxes import Boxes
+from gaelm_ray.model.kernel import Kernel
 from gaelm_ray.model.network import Network
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
@@ -29,7 +30,7 @@ class Model:
 
     encoder: Encoder
     coding: Coding
-    networks: tuple[Network | Boxes, ...]
+    networks: tuple[Network | Boxes | Kernel, ...]
     sharpness: np.ndarray = _empty()  # for each class target, the factor on its outputs inside the softmax
     residuals: np.ndarray = _empty()  # sizes of left-out residuals, rising down the rows; a column a target
     importances: np.ndarray = _empty()  # for each column; they sum to 1

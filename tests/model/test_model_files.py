@@ -99,8 +99,8 @@ def test_saving_replaces_a_model_even_a_truncated_one_and_nothing_else(saved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    np.savez(saved, format_version=3)
-    with pytest.raises(InputError, match=r"format 3.*upgrade"):
+    np.savez(saved, format_version=4)
+    with pytest.raises(InputError, match=r"format 4.*upgrade"):
         load_model(saved)
 
 
