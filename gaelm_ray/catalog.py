@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gaelm_ray.language import message
 
@@ -14,7 +14,7 @@ GENETIC = ("crossover_rate", "mutation_rate", "selection", "crossover", "offspri
 
 @dataclass(frozen=True)
 class Method:
-    """`code` and `forecasts_by` name modules of `methods/` that have `fit(request)` and `cost(...)`.
+    """`code` and `forecasts_by` name modules of `methods/`, or objects in them, with `fit(request)` and `cost`.
 
     A method with no `code` only forecasts. One with no `forecasts_by` forecasts from windows of lags.
     """
@@ -34,13 +34,29 @@ class Method:
         return self.role in ("plain", "evolved")
 
 
+class SearchName(NamedTuple):
+    acronym: str
+    description: str
+
+
+SEARCH_NAMES = {
+    "ga": SearchName("GA", message("a genetic algorithm (GA)")),
+    "de": SearchName("DE", message("differential evolution (DE)")),
+    "pso": SearchName("PSO", message("particle swarm optimisation (PSO)")),
+    "gwo": SearchName("GWO", message("the grey wolf optimiser (GWO)")),
+    "woa": SearchName("WOA", message("the whale optimisation algorithm (WOA)")),
+    "ssa": SearchName("SSA", message("the sparrow search algorithm (SSA)")),
+    "cmaes": SearchName("CMA-ES", message("the covariance matrix adaptation evolution strategy (CMA-ES)")),
+}
+
+
 def _searched(title: str, search: str, description: str, version: int = 1) -> Method:
     """`classic`'s genome under another search."""
     return Method(title, description, "evolved", "classic", version, (*NETWORK, *EVERY, *SEARCH), {"search": search})
 
 
-def _rival(title: str, description: str, *uses: str) -> Method:
-    return Method(title, description, "rival", "rivals", uses=(*EVERY, *uses))
+def _rival(title: str, learner: str, description: str, *uses: str) -> Method:
+    return Method(title, description, "rival", f"rivals.stock:{learner}", 1, (*EVERY, *uses), {"scale": "standard"})
 
 
 METHODS = {
@@ -91,14 +107,22 @@ METHODS = {
         defaults={"hidden": (), "fitness": "loo"},
     ),
     "linear": _rival(
-        message("Linear model"), message("ridge or logistic regression, with its penalty tuned on the training rows")
+        message("Linear model"),
+        "LINEAR",
+        message("ridge or logistic regression, with its penalty tuned on the training rows"),
     ),
-    "pls": _rival("PLS", message("partial least squares, with its number of components tuned on the training rows")),
-    "forest": _rival(message("Random forest"), message("a random forest")),
-    "boosting": _rival(message("Gradient boosting"), message("histogram gradient boosting")),
-    "svm": _rival("SVM", message("an RBF support vector machine, tuned by 3-fold search on the training rows")),
-    "mlp": _rival(message("BP network"), message("a back-propagation (BP) network of 100 nodes")),
-    "estimator": _rival(message("Estimator"), message("a scikit-learn estimator"), "estimator", "parameters"),
+    "pls": _rival(
+        "PLS", "PLS", message("partial least squares, with its number of components tuned on the training rows")
+    ),
+    "forest": _rival(message("Random forest"), "FOREST", message("a random forest")),
+    "boosting": _rival(message("Gradient boosting"), "BOOSTING", message("histogram gradient boosting")),
+    "svm": _rival(
+        "SVM",
+        "SVM",
+        message("an RBF support vector machine, with its penalty and kernel width tuned on the training rows"),
+    ),
+    "mlp": _rival(message("BP network"), "MLP", message("a back-propagation (BP) network of 100 nodes")),
+    "estimator": _rival(message("Estimator"), "OWN", message("a scikit-learn estimator"), "estimator", "scale"),
     "naive": Method(
         message("Last value"), message("the last value"), "trivial", None, forecasts_by="forecast.statistical"
     ),

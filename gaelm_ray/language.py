@@ -5,15 +5,19 @@ Code holds whole English sentences with named `{fields}`. The `.po` files in `lo
 
 import gettext
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from string import Formatter
 from typing import Any
 
 LANGUAGES = ("en", "zh")
 LOCALE = Path(__file__).with_name("locale")
+HAN, LATIN = r"[\u3400-\u9fff]", r"[!-~\u00a1-\u2013\u2190-\u22ff]"
+SEAM = re.compile(f"{HAN}{LATIN}|{LATIN}{HAN}")
 
 _language = ContextVar("language", default="en")
 
@@ -38,12 +42,28 @@ def message(text: str) -> str:
 
 def tr(text: str, /, **fields: Any) -> str:
     """`text` in the current language, with its fields filled in."""
-    return translations(current_language()).gettext(text).format(**fields)
+    return _filled(translations(current_language()).gettext(text), fields)
 
 
 def tr_count(one: str, many: str, count: int, /, **fields: Any) -> str:
     """The same, in the form that suits `count`, which is a field too."""
-    return translations(current_language()).ngettext(one, many, count).format(count=count, **fields)
+    return _filled(translations(current_language()).ngettext(one, many, count), {"count": count, **fields})
+
+
+def joined(pieces: Iterable[str]) -> str:
+    """Chinese takes a space where its characters meet Latin letters or digits, and a field may hold either."""
+    text = ""
+    for piece in pieces:
+        is_seam = current_language() == "zh" and SEAM.fullmatch(text[-1:] + piece[:1])
+        text += f" {piece}" if is_seam else piece
+    return text
+
+
+def _filled(text: str, fields: Mapping[str, Any]) -> str:
+    pieces = []
+    for literal, name, form, _ in Formatter().parse(text):
+        pieces += [literal, format(fields[name], form or "") if name else ""]
+    return joined(pieces)
 
 
 @cache

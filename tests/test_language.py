@@ -9,7 +9,7 @@ from babel.messages.pofile import read_po
 from gaelm_ray.language import LOCALE, speaking, tr
 
 MARKERS = {"tr": (1,), "tr_count": (1, 2), "message": (1,)}
-SOURCES = [("**.py", "python")]
+SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 
 
 def fields(text):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import cloudpickle
 
@@ -20,6 +21,8 @@ def own_code_travelling(orders: Iterable[Order]) -> Iterator[None]:
         yield
         return
     homes = {home_of(sys.modules.get(custom.name.partition(":")[0].partition(".")[0])) for custom in customs} - {None}
+    if any(hasattr(custom.call, "fit") for custom in customs):  # a library's pipeline may hold the user's own steps
+        homes |= {Path.cwd().resolve(), Path(sys.path[0]).resolve()}
     known = {*cloudpickle.list_registry_pickle_by_value(), "gaelm_ray", "__main__"}
     tops = {name: module for name, module in list(sys.modules.items()) if "." not in name and name not in known}
     modules = [m for name, m in tops.items() if home_of(m) in homes and m.__name__ == name]

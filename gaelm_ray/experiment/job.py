@@ -8,10 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gaelm_ray.catalog import DEFAULT_METHODS, METHODS
+from gaelm_ray.catalog import DEFAULT_METHODS, EVERY, METHODS
 from gaelm_ray.errors import InputError, suggest
+from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group, reject_unknown
+from gaelm_ray.settings.estimator import title_of
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.groups import GROUPS, METHOD, SETTINGS
 from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings
@@ -20,6 +22,8 @@ from gaelm_ray.settings.user_modules import look_in
 from gaelm_ray.stored.labels import expand_grid, file_name
 
 Values = dict[str, Any]
+OWN_CODE = ("loss", "search", "method", "estimator")  # the settings that may be a module:name
+ALWAYS = (*EVERY, "select_inputs")  # they reach `ensemble` even where it was not named
 OTHER_TABLES = ("test_data", "target_data", "test_target_data")  # the Data settings that are paths
 
 
@@ -59,7 +63,7 @@ def load_job(source: Any, flags: Mapping[str, Any]) -> Job:
     else:
         top = {"data": [match for pattern in given for match in _matches(pattern, Path())]}
     sections = [top, flags, *top.get("methods", {}).values()]
-    if any(":" in str(section.get(key)) for section in sections for key in ("loss", "search")):
+    if any(":" in str(section.get(key)) for section in sections for key in OWN_CODE):
         look_in(file.parent if file else Path())
     sources, methods, values = _sources(top, flags), _methods(top, flags), top | flags
     if "folds" in values and "split" not in values:
@@ -165,26 +169,41 @@ def _printable(name: str) -> str:
 
 
 def _methods(top: Values, flags: Values) -> dict[str, MethodSettings]:
-    sections = top.get("methods", {})
-    if "method" in flags:
-        labels = list(METHOD.parse(flags["method"]))
-    else:
-        labels = list(dict.fromkeys([*METHOD.parse(top.get("method", [])), *sections]))
+    sections = dict(top.get("methods", {}))
+    asked = METHOD.parse(flags["method"]) if "method" in flags else [*METHOD.parse(top.get("method", [])), *sections]
+    labels = []
+    for item in dict.fromkeys(asked):
+        if isinstance(item, Custom):
+            title = title_of(item)
+            label = next(name for name in (title, *(f"{title}-{n}" for n in range(2, 1000))) if name not in sections)
+            sections[label] = {"estimator": item}
+        labels.append(label if isinstance(item, Custom) else item)
     methods: dict[str, MethodSettings] = {}
     for label in labels or DEFAULT_METHODS:
-        section = sections.get(label, {})
-        method = section.get("method", label)
-        if not isinstance(method, str) or method not in METHODS:
-            if label in sections and "method" not in section:
-                raise InputError(f'[methods.{label}] does not say its method: add a line such as method = "classic"')
-            raise InputError(f"unknown method {method!r}: {suggest(str(method), [*METHODS, *sections])}")
-        if idle := [name for name in section if name not in ("method", *METHODS[method].uses)]:
-            raise InputError(f"{idle[0]} under [methods.{label}] does not apply to {method}: remove it")
+        method, section = _method_of(label, sections)
         values = top | section | flags
-        unnamed_ensemble = method == "ensemble" and not labels
-        methods |= expand_grid(label, method, {"lags": values.get("lags")} if unnamed_ensemble else values)
+        if method == "ensemble" and not labels:
+            values = {name: values.get(name) for name in ALWAYS}
+        if "estimator" in METHODS[method].uses and values.get("estimator") is None:
+            raise InputError("the method estimator needs one: give it as method, such as xgboost:XGBRegressor")
+        methods |= expand_grid(label, method, values)
     _check_distinct(list(methods), "methods", "rename one")
     return methods
+
+
+def _method_of(label: str, sections: dict[str, Values]) -> tuple[str, Values]:
+    """The method that a label stands for, and the settings of its section."""
+    section = dict(sections.get(label, {}))
+    method = section.pop("method", "estimator" if "estimator" in section else label)
+    if isinstance(method, str) and ":" in method:
+        method, section["estimator"] = "estimator", method
+    if not isinstance(method, str) or method not in METHODS:
+        if label in sections and "method" not in sections[label]:
+            raise InputError(f'[methods.{label}] does not say its method: add a line such as method = "classic"')
+        raise InputError(f"unknown method {method!r}: {suggest(str(method), [*METHODS, *sections])}")
+    if idle := [name for name in section if name not in METHODS[method].uses]:
+        raise InputError(f"{idle[0]} under [methods.{label}] does not apply to {method}: remove it")
+    return method, section
 
 
 def _check_distinct(names: list[str], noun: str, mend: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 
 from gaelm_ray.catalog import GENETIC, METHODS
 from gaelm_ray.data.splits import Splitter
-from gaelm_ray.experiment.job import Job
+from gaelm_ray.experiment.job import ALWAYS, Job
 from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings
 
 
@@ -43,7 +43,7 @@ def _of_methods(job: Job) -> Iterator[tuple[list[str], str]]:
     yield [name for name in given if name not in taken], ": no method of this job takes it"
     if not job.given.get("method") and not job.given.get("methods"):
         cause = " on ensemble, which keeps its own settings unless method names it"
-        yield [name for name in given if name in METHODS["ensemble"].uses and name != "lags"], cause
+        yield [name for name in given if name in METHODS["ensemble"].uses and name not in ALWAYS], cause
     searches = [settings for settings in methods if settings.search not in (None, "ga")]
     changed = [name for name in GENETIC if any(getattr(s, name) != getattr(MethodSettings, name) for s in searches)]
     yield changed, " where another search takes the place of the GA"

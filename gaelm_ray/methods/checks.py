@@ -11,6 +11,8 @@ from gaelm_ray.evolution.differential import SMALLEST_POPULATION
 from gaelm_ray.forecast.history import station_rows
 from gaelm_ray.limits import MAX_CELLS, MAX_EVALUATIONS, MAX_GENES, MAX_POPULATION
 from gaelm_ray.methods.dispatch import shape_of
+from gaelm_ray.methods.weighting import check_class_weight
+from gaelm_ray.settings.estimator import title_of
 from gaelm_ray.settings.method import MethodSettings
 from gaelm_ray.training.losses import check_loss
 
@@ -25,6 +27,10 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
         raise InputError(f"the method {settings.method} forecasts a series: set horizon, or leave it out")
     if method.needs and not find_spec(method.needs):
         raise InputError(f"the method {settings.method} needs {method.needs}: run pip install {method.needs}")
+    if settings.class_weight:
+        check_class_weight(settings.class_weight, dataset)
+    if settings.estimator:
+        _check_estimator(settings, dataset)
     if settings.search == "de" and settings.population < SMALLEST_POPULATION:
         raise InputError(f"population = {settings.population} is too few for de: give {SMALLEST_POPULATION} or more")
     shape = shape_of(dataset, len(dataset))
@@ -49,6 +55,20 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
                 f"a population would hold {genes:,} genes, over the limit of {MAX_GENES:,}: "
                 "lower population, offspring or hidden"
             )
+
+
+def _check_estimator(settings: MethodSettings, dataset: Dataset) -> None:
+    from sklearn.base import is_classifier, is_regressor
+    from sklearn.utils.validation import has_fit_parameter
+
+    assert settings.estimator
+    estimator, title = settings.estimator.call, title_of(settings.estimator)
+    if dataset.task == "classification" and is_regressor(estimator):
+        raise InputError(f"{title} is a regressor, and the target holds classes: give a classifier, or set task")
+    if dataset.task == "regression" and is_classifier(estimator):
+        raise InputError(f"{title} is a classifier, and the target holds numbers: give a regressor, or set task")
+    if settings.class_weight and not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"{title} takes no sample_weight, which class_weight needs: run it in a command without that")
 
 
 def check_series(settings: MethodSettings, training: Dataset) -> None:

@@ -1,10 +1,12 @@
 """From a method's entry to its code."""
 
-from importlib import import_module
-from types import ModuleType
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
 
 from gaelm_ray.catalog import METHODS
 from gaelm_ray.data.dataset import Dataset
+from gaelm_ray.methods import weighting
 from gaelm_ray.methods.forecast import windowed
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps
 from gaelm_ray.settings.method import MethodSettings
@@ -12,10 +14,12 @@ from gaelm_ray.settings.method import MethodSettings
 
 def steps_of(request: Request, horizon: int) -> Steps[Fit]:
     method = METHODS[request.settings.method]
+    if request.settings.class_weight:
+        return weighting.fit(fit_table, request)
     if not horizon:
         return fit_table(request)
     if method.forecasts_by:
-        return _module(method.forecasts_by).fit(request)
+        return _code(method.forecasts_by).fit(request)
     return windowed.fit(fit_table, request)
 
 
@@ -25,20 +29,21 @@ def cost_of(settings: MethodSettings, hidden: int, dataset: Dataset, rows: int) 
     if not dataset.horizon:
         return table_cost(settings, hidden, shape)
     if method.forecasts_by:
-        return _module(method.forecasts_by).cost(settings, hidden, shape, dataset.horizon)
+        return _code(method.forecasts_by).cost(settings, hidden, shape, dataset.horizon)
     return table_cost(settings, hidden, windowed.shape_of_windows(settings, shape, dataset.horizon))
 
 
 def fit_table(request: Request) -> Steps[Fit]:
-    return _module(METHODS[request.settings.method].code).fit(request)
+    return _code(METHODS[request.settings.method].code).fit(request)
 
 
 def table_cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
-    return _module(METHODS[settings.method].code).cost(settings, hidden, shape)
+    return _code(METHODS[settings.method].code).cost(settings, hidden, shape)
 
 
-def _module(name: str | None) -> ModuleType:
-    return import_module(f"gaelm_ray.methods.{name}")
+@cache
+def _code(name: str | None) -> Any:
+    return resolve_name(f"gaelm_ray.methods.{name}")
 
 
 def sizes_of(settings: MethodSettings) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
-"""A user's own function or class as the value of a setting."""
+"""A user's own function, class or estimator as the value of a setting."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,10 +19,15 @@ class Custom:
 
     name: str
     digest: str
-    call: Callable[..., Any] = field(compare=False, repr=False)
+    call: Any = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.digest}"
+
+
+def as_custom(value: Any, name: str) -> Custom:
+    digest = _digest(value)
+    return Custom(name, _before_use.get(digest, digest), value)
 
 
 def or_custom(named: Kind | None, expects: str) -> Kind:
@@ -34,8 +39,7 @@ def or_custom(named: Kind | None, expects: str) -> Kind:
         if isinstance(value, str) and ":" in value:
             value = load(value.partition("@")[0])
         if callable(value):
-            digest = _digest(value)
-            return Custom(_name(value), _before_use.get(digest, digest), value)
+            return as_custom(value, _name(value))
         require(named is not None)
         return named and named.convert(value)
 

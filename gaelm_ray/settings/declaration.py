@@ -73,12 +73,22 @@ def to_real(value: Any) -> float:
 
 
 def to_list(value: Any) -> list[Any]:
-    """The items of a sequence or of comma-separated text, however the two are nested."""
+    """The items of a sequence or of comma-separated text, however the two are nested. Brackets keep their commas."""
     if isinstance(value, str):
-        return [part.strip() for part in value.split(",")]
-    if isinstance(value, Iterable):
+        return [part.strip() for part in _outside_brackets(value)]
+    if isinstance(value, Iterable) and not isinstance(value, Mapping) and not hasattr(value, "fit"):
         return [part for item in value for part in to_list(item)]
     return [value]
+
+
+def _outside_brackets(text: str) -> list[str]:
+    parts: list[str] = []
+    for piece in text.split(","):
+        if parts and parts[-1].count("(") > parts[-1].count(")"):
+            parts[-1] += f",{piece}"
+        else:
+            parts.append(piece)
+    return parts
 
 
 def _between(convert: Callable[[Any], Any], low: float, high: float) -> Callable[[Any], Any]:

@@ -1,16 +1,28 @@
 """All the settings, in the groups that the help and the reference show."""
 
+from typing import Any
+
 from gaelm_ray.catalog import DEFAULT_METHODS, GENETIC, METHODS, SEARCH
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.settings.declaration import Setting, declared, several, text
+from gaelm_ray.settings.declaration import Kind, Setting, declared, several, text
+from gaelm_ray.settings.estimator import ESTIMATOR
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.method import METHOD_SETTINGS
 from gaelm_ray.settings.protocol import Protocol
 
+NAMED = ", ".join(repr(name) for name, method in METHODS.items() if "estimator" not in method.uses)
+
+
+def _method(value: Any) -> Any:
+    """A name, which may be a label of a job file, or else an estimator."""
+    is_name = isinstance(value, str) and ":" not in value
+    return text("").convert(value) if is_name else ESTIMATOR.convert(value)
+
+
 METHOD = Setting(
     "method",
     DEFAULT_METHODS,
-    several(text("one of " + ", ".join(map(repr, METHODS)))),
+    several(Kind(f"one of {NAMED}, or {ESTIMATOR.expects}", _method)),
     "The methods to compare.",
 )
 EVOLUTION = (*SEARCH, *GENETIC, "search")

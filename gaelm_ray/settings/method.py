@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gaelm_ray.catalog import METHODS
+from gaelm_ray.catalog import METHODS, SEARCH_NAMES
 from gaelm_ray.limits import MAX_HIDDEN, MAX_LAGS
+from gaelm_ray.settings.class_weight import CLASS_WEIGHT
 from gaelm_ray.settings.custom import Custom, or_custom
 from gaelm_ray.settings.declaration import (
     SWITCH,
@@ -15,11 +16,11 @@ from gaelm_ray.settings.declaration import (
     real,
     require,
     setting,
-    text,
     to_list,
     to_whole,
     whole,
 )
+from gaelm_ray.settings.estimator import ESTIMATOR
 
 
 def _sizes(value: Any) -> tuple[int, ...]:
@@ -44,7 +45,7 @@ def spell_sizes(sizes: tuple[int, ...]) -> str:
     return ",".join(map(str, sizes))
 
 
-SEARCHES = ("ga", "de", "pso", "gwo", "woa", "ssa", "cmaes")
+SEARCHES = tuple(SEARCH_NAMES)
 SIZES = Kind(f"sizes from 1 to {MAX_HIDDEN:,}, as in 30, 20:30, 20:100:10 or 20,50", _sizes)
 ACTIVATION = choice(
     *("sigmoid", "tanh", "sine", "relu", "radial", "hard_limit"),
@@ -71,11 +72,12 @@ class MethodSettings:
     lags: int | None = setting(
         None, whole(1, MAX_LAGS), "How many past values a forecast takes. By default evolved, or else about a season."
     )
-    class_weight: Any = setting(None, choice("none", "balanced"), "How much each class counts in the fit.")
-    estimator: Custom | None = setting(
-        None, or_custom(None, "a scikit-learn estimator or its module:name"), "The rival of the method `estimator`."
+    class_weight: str | None = setting(
+        None,
+        CLASS_WEIGHT,
+        "How much each class counts in the fit. With `balanced`, rare classes count as much as common ones.",
     )
-    parameters: str | None = setting(None, text("a table of names and values"), "Set on that estimator.")
+    estimator: Custom | None = setting(None, ESTIMATOR, "The rival that the method `estimator` fits.")
     population: int = setting(40, whole(2), "Genomes in the population.")
     generations: int = setting(50, whole(0), "Rounds of the search after the first population.")
     max_evaluations: int | None = setting(

@@ -32,9 +32,13 @@ def expand_grid(label: str, method: str, values: Mapping[str, Any]) -> dict[str,
     grid = {}
     for point in product(*axes.values()):
         chosen = dict(zip(axes, point, strict=True))
-        suffix = "".join(f"+{name}={value}" for name, value in chosen.items() if len(axes[name]) > 1)
+        suffix = "".join(_suffix(name, value) for name, value in chosen.items() if len(axes[name]) > 1)
         grid[label + suffix] = method_settings(method, chosen)
     return grid
+
+
+def _suffix(name: str, value: Any) -> str:
+    return f"+{name}={str(value).lower() if value is None or isinstance(value, bool) else value}"
 
 
 def describe(settings: MethodSettings) -> Description:
@@ -55,7 +59,7 @@ def place_labels(asked: Mapping[str, MethodSettings], stored: Mapping[str, Descr
         label = known.get((base_of(wished), frozenset(description.items())), wished)
         while taken.setdefault(label, description) != description:
             changed = [name for name in taken[label] | description if taken[label].get(name) != description.get(name)]
-            label += "".join(f"+{name}={description.get(name, 'none')}" for name in changed)
+            label += "".join(_suffix(name, description.get(name)) for name in changed)
         placed[label] = settings
     return placed
 

@@ -30,7 +30,7 @@ def read_inputs(
     """The table to pass through, and its inputs in the model's order. `say` is told what was decided."""
     names = [column.name for column in columns]
     table = read_table(Path(path), settings, names)
-    indices = _locate(table, names, [column.name for column in target_columns], settings)
+    indices = locate_inputs(table, names, [column.name for column in target_columns], settings)
     inputs = ColumnReader(table, settings).convert_all(indices, columns)
     for note in table.notes + gap_notes(columns, inputs):
         say(note)
@@ -75,7 +75,7 @@ def find_columns(table: Table, names: Sequence[str]) -> list[int]:
     return indices
 
 
-def _locate(table: Table, names: list[str], targets: list[str], settings: DataSettings) -> list[int]:
+def locate_inputs(table: Table, names: list[str], targets: list[str], settings: DataSettings) -> list[int]:
     """Where the table has each of a model's inputs."""
     positions = [position_in(name) for name in names]
     named = None not in find_names(names, table.names)
