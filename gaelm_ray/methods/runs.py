@@ -1,5 +1,6 @@
 """A run: one method at one hidden size on one split."""
 
+import json
 import zlib
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -28,19 +29,24 @@ class Scored(NamedTuple):
     history: bytes  # float64, generations × (best, mean)
     test_index: bytes  # int32, positions in the dataset: of the test rows, or of the first row of each forecast
     predicted: bytes  # float64, test rows × targets, or (forecasts, low, high) × origins × steps × targets
+    record: str  # JSON
+    probabilities: bytes = b""
+    fitted: bytes = b""
+    importances: bytes = b""
 
 
 class Score(NamedTuple):
     """The only task that sees test rows."""
 
     model: Predictor
+    columns: list[int] | slice  # those of the table that the model takes
 
     def perform(self, workspace: Workspace) -> tuple[bytes, bytes, bytes]:
         index, training = workspace.test_index, workspace.training.dataset
-        predicted = self.model.predict(workspace.dataset.inputs[index])
+        predicted = self.model.predict(workspace.dataset.inputs[index][:, self.columns])
         scores = [
             score(training.task, workspace.dataset.targets[index], predicted),
-            score(training.task, training.targets, self.model.predict(training.inputs)),
+            score(training.task, training.targets, self.model.predict(training.inputs[:, self.columns])),
             *workspace.trivial_scores,
         ]
         return (
@@ -66,11 +72,15 @@ class Run(NamedTuple):
             assert isinstance(fit.model, Model | Forecaster)
             settings = replace(self.settings, hidden=(self.hidden,) if self.hidden else ()).resolved()
             about: dict[str, Any] = {"settings": settings, "seed": split.splitter.seed, "evaluations": fit.evaluations}
+            about |= {"validation": fit.validation, "record": dict(fit.record)}
             if isinstance(fit.model, Forecaster):
                 about["future"] = yield from call(first_future, fit.model)
-            return replace(fit.model, history=fit.history, about=about | {"validation": fit.validation})
-        [(scores, *tested)] = yield [
-            ScoreForecasts(fit.model) if isinstance(fit.model, Forecaster) else Score(fit.model)
-        ]
-        history = fit.history.astype("<f8").tobytes()
-        return Scored(fit.model.nodes, fit.loss, fit.validation, fit.evaluations, scores, history, *tested)
+            return replace(fit.model, history=fit.history, about=about)
+        if isinstance(fit.model, Forecaster):
+            [(scores, index, predicted)] = yield [ScoreForecasts(fit.model)]
+        else:
+            [(scores, index, predicted)] = yield [Score(fit.model, fit.record.get("inputs", slice(None)))]
+        history, record = fit.history.astype("<f8").tobytes(), json.dumps(dict(fit.record), separators=(",", ":"))
+        return Scored(
+            fit.model.nodes, fit.loss, fit.validation, fit.evaluations, scores, history, index, predicted, record
+        )

@@ -1,5 +1,6 @@
 """An entry: the stored runs of one table under one label."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -97,6 +98,18 @@ class Entry:
     def splits(self) -> np.ndarray:
         """The numbers of the splits that have a selected run, rising."""
         return self.run_splits[self._selected_places]
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        """What each selected run says that it did. Runs from before store format 3 say nothing."""
+        return [json.loads(text or "{}") for text in self.details("record", self.splits)]
+
+    def details(self, column: str, splits: np.ndarray) -> list[Any]:
+        """One of the store's `DETAILS` for each of some of `splits`. It is empty or None where a run has none."""
+        if not self.store.is_current():
+            return [None] * len(splits)
+        chunks = self._blobs(self.runs.iloc[self._places(splits)], column, 1)
+        return [value for _, rows in chunks for (value,) in rows]
 
     def main_scores(self, splits: np.ndarray) -> np.ndarray:
         """The table's main metric on the test rows, as some of `splits` × targets."""

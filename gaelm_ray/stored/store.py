@@ -13,10 +13,11 @@ from gaelm_ray.errors import InputError, StorageError
 from gaelm_ray.stored.uploads import link_outside_upload, place_outside_upload
 
 FILE_NAME = "store.sqlite"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x67656C6D  # "gelm"
 KEY = "table_id, recipe_id, repeat, fold, hidden"
 TIES = "CREATE TABLE IF NOT EXISTS ties (table_id INTEGER, name TEXT, codes BLOB, PRIMARY KEY (table_id, name))"
+DETAILS = ("record", "probabilities", "fitted", "importances")  # the columns of `runs` that format 3 added
 SCHEMA = f"""
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
@@ -28,7 +29,7 @@ CREATE TABLE labels (label TEXT PRIMARY KEY, recipe_id INTEGER, settings TEXT);
 CREATE TABLE asked (table_id INTEGER, label TEXT, repeats INTEGER, PRIMARY KEY (table_id, label));
 CREATE TABLE runs (
     {KEY}, seconds, nodes, loss, validation, evaluations, scores, history, test_index, predicted,
-    PRIMARY KEY ({KEY})
+    {", ".join(DETAILS)}, PRIMARY KEY ({KEY})
 );
 CREATE TABLE models ({KEY}, seconds, file, PRIMARY KEY ({KEY}));
 CREATE TABLE checkpoints ({KEY}, journal, seconds, rounds, PRIMARY KEY ({KEY}));
@@ -90,10 +91,15 @@ class Store:
                 connection.execute("DELETE FROM meta WHERE name = 'exported'")
 
     def upgrade(self) -> None:
-        """Before runs of this release are added, which an earlier one would misread."""
-        if self.read("PRAGMA user_version") != [(FORMAT_VERSION,)]:
-            self.read(TIES)
-            self.read(f"PRAGMA user_version = {FORMAT_VERSION}")
+        """Before runs of this release are added, which an earlier one would misread. It is done whole or not at all."""
+        if not self.is_current():
+            added = "".join(f"ALTER TABLE runs ADD COLUMN {column};" for column in DETAILS)
+            with self._connect() as connection:
+                connection.executescript(f"BEGIN; {TIES}; {added} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+
+    def is_current(self) -> bool:
+        """Whether it has this release's format. Reading never changes that."""
+        return self.read("PRAGMA user_version") == [(FORMAT_VERSION,)]
 
     def update_stamps(self, changes: Mapping[str, list[str]]) -> dict[str, list[str]]:
         """Returns the stamps of all files, which `gaelm report` may be changing too. With none, a file is forgotten."""
