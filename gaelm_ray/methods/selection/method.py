@@ -1,0 +1,40 @@
+"""One run with `select_inputs`."""
+
+from collections.abc import Callable
+
+from gaelm_ray.data.dataset import Column
+from gaelm_ray.methods.derived import on_rows
+from gaelm_ray.methods.selection.choosing import choose
+from gaelm_ray.methods.selection.columns import on_whole_table, only
+from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
+from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.model import Model
+from gaelm_ray.settings.method import MethodSettings
+
+
+def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[Fit]:
+    """A complete model takes the chosen columns alone. One that is only scored takes the whole table's."""
+    columns = yield from call(_columns)
+    choice = yield from choose()
+    fitted = yield from on_rows(only(choice.places), fit_table(request))
+    assert isinstance(fitted.model, Model)
+    record = {
+        **fitted.record,
+        "inputs": list(choice.places),
+        "input_errors": [list(pair) for pair in sorted(choice.errors.items())],
+        "input_evaluations": choice.evaluations,
+    }
+    if not request.complete:
+        return fitted._replace(model=on_whole_table(fitted.model, choice.places, columns), record=record)
+    return fitted._replace(record=record | {"table_columns": [column.name for column in columns]})
+
+
+def _columns(training: Training) -> tuple[Column, ...]:
+    return training.dataset.columns
+
+
+def cost(
+    table_cost: Callable[[MethodSettings, int, Shape], Cost], settings: MethodSettings, hidden: int, shape: Shape
+) -> Cost:
+    own = table_cost(settings, hidden, shape)
+    return Cost(own.seconds + 0.1 + min(shape.rows, 4000) * 1e-3, own.memory + 16 * shape.rows * shape.features, own.rounds + 50)
