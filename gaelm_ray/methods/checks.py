@@ -27,6 +27,11 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
         raise InputError(f"the method {settings.method} forecasts a series: set horizon, or leave it out")
     if method.needs and not find_spec(method.needs):
         raise InputError(f"the method {settings.method} needs {method.needs}: run pip install {method.needs}")
+    if settings.select_inputs and dataset.horizon:
+        raise InputError(
+            "select_inputs = true cannot be used with horizon, since a forecast's inputs are past values and not "
+            "columns: leave it out, and name the columns that you do not want in drop"
+        )
     if settings.class_weight:
         check_class_weight(settings.class_weight, dataset)
     if settings.estimator:

@@ -1,6 +1,6 @@
 """From a method's entry to its code."""
 
-from functools import cache
+from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -34,11 +34,13 @@ def cost_of(settings: MethodSettings, hidden: int, dataset: Dataset, rows: int) 
 
 
 def fit_table(request: Request) -> Steps[Fit]:
-    return _code(METHODS[request.settings.method].code).fit(request)
+    fit = _code(METHODS[request.settings.method].code).fit
+    return _code("selection").fit(fit, request) if request.settings.select_inputs else fit(request)
 
 
 def table_cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
-    return _code(METHODS[settings.method].code).cost(settings, hidden, shape)
+    cost = partial(_code(METHODS[settings.method].code).cost, settings, hidden)
+    return _code("selection").cost(cost, shape) if settings.select_inputs else cost(shape)
 
 
 @cache

@@ -9,7 +9,6 @@ from gaelm_ray.methods.selection.columns import on_whole_table, only
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
-from gaelm_ray.settings.method import MethodSettings
 
 
 def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[Fit]:
@@ -33,8 +32,6 @@ def _columns(training: Training) -> tuple[Column, ...]:
     return training.dataset.columns
 
 
-def cost(
-    table_cost: Callable[[MethodSettings, int, Shape], Cost], settings: MethodSettings, hidden: int, shape: Shape
-) -> Cost:
-    own = table_cost(settings, hidden, shape)
-    return Cost(own.seconds + 0.1 + min(shape.rows, 4000) * 1e-3, own.memory + 16 * shape.rows * shape.features, own.rounds + 50)
+def cost(table_cost: Callable[[Shape], Cost], shape: Shape) -> Cost:
+    own = table_cost(shape)
+    return Cost(own.seconds + 0.1 + min(shape.rows, 4000) * 7e-4, own.memory, own.rounds + 50)
