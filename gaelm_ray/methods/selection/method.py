@@ -5,14 +5,14 @@ from collections.abc import Callable
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.methods.derived import on_rows
 from gaelm_ray.methods.selection.choosing import choose
-from gaelm_ray.methods.selection.columns import on_whole_table, only
+from gaelm_ray.methods.selection.columns import only
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 
 
 def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[Fit]:
-    """A complete model takes the chosen columns alone. One that is only scored takes the whole table's."""
+    """The model takes the chosen columns alone, and the record has their places in the table."""
     columns = yield from call(_columns)
     choice = yield from choose()
     fitted = yield from on_rows(only(choice.places), fit_table(request))
@@ -24,7 +24,7 @@ def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[F
         "input_evaluations": choice.evaluations,
     }
     if not request.complete:
-        return fitted._replace(model=on_whole_table(fitted.model, choice.places, columns), record=record)
+        return fitted._replace(record=record)
     return fitted._replace(record=record | {"table_columns": [column.name for column in columns]})
 
 
