@@ -2,13 +2,17 @@
 
 from string import Formatter
 
+import json
+import numpy as np
 import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 from gaelm_ray.language import LOCALE, speaking, tr
+from gaelm_ray.phrases import parts_of, phrase_count, said
+from gaelm_ray.tables.names import listed
 
-MARKERS = {"tr": (1,), "tr_count": (1, 2), "message": (1,)}
+MARKERS = {"tr": (1,), "tr_count": (1, 2), "message": (1,), "phrase": (1,), "phrase_count": (1, 2)}
 SOURCES = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
 
 
@@ -50,3 +54,10 @@ def test_the_language_ends_with_its_block():
     with speaking("zh"):
         assert tr("Random forest") == "随机森林"
     assert tr("Random forest") == "Random forest"
+
+
+def test_a_stored_phrase_is_said_again_in_another_language():
+    note = phrase_count("{count:,} group by {name}", "{count:,} groups by {name}", np.int64(1200), name=listed(["{a}", "b"]))
+    assert note == "1,200 groups by '{a}', 'b'"
+    with speaking("zh"):
+        assert said(json.loads(json.dumps(parts_of(note)))) == "按 '{a}'、'b' 分为 1,200 组"

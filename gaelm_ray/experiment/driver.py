@@ -31,6 +31,7 @@ from gaelm_ray.experiment.recorder import Recorder
 from gaelm_ray.experiment.results import Results
 from gaelm_ray.experiment.terminal import Terminal
 from gaelm_ray.experiment.unused import unused_settings
+from gaelm_ray.language import speaking
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.settings.custom import in_use
 from gaelm_ray.stored.store import FolderInUse, Store, locked
@@ -53,8 +54,9 @@ def run_job(job: Job) -> Results | None:
     check_job(job, tables)
     if job.execution.dry_run or not Store(job.out).exists():
         plan, *_ = _prepare(job, tables)  # so that a refusal leaves nothing behind
-    for name, table in tables.items():
-        terminal.say(f"{name}: " + "\n  ".join(table.info.notes))
+    with speaking(job.execution.language or "en"):
+        for name, table in tables.items():
+            terminal.say(f"{name}: " + "\n  ".join(table.info.said_notes()))
     for note in unused_settings(job, [table.info.splitter for table in tables.values()]):
         loud.say(note)
     if job.execution.dry_run:

@@ -7,10 +7,19 @@ import pandas as pd
 
 from gaelm_ray.data.dataset import Calendar, Dataset
 from gaelm_ray.errors import InputError
+from gaelm_ray.language import message
+from gaelm_ray.phrases import phrase
 
 MONTH = 365.2425 / 12
 MINUTES = 1440
 OFF_GRID = 0.3  # of a step
+UNITS = (  # their length in days, and how one and several are said
+    (MONTH, message("1 month"), message("{count:.4g} months")),
+    (1, message("1 day"), message("{count:.4g} days")),
+    (1 / 24, message("1 hour"), message("{count:.4g} hours")),
+    (1 / MINUTES, message("1 minute"), message("{count:.4g} minutes")),
+    (1 / 86400, message("1 second"), message("{count:.4g} seconds")),
+)
 
 
 def times_after(calendar: Calendar, last: float, count: int) -> np.ndarray:
@@ -41,9 +50,10 @@ def spell_time(time: float, dated: bool) -> str:
 def spell_step(calendar: Calendar) -> str:
     if not calendar.dated:
         return f"{calendar.step:g}"
-    units = (("month", MONTH), ("day", 1), ("hour", 1 / 24), ("minute", 1 / MINUTES), ("second", 1 / 86400))
-    name, days = next((unit for unit in units[not calendar.months :] if calendar.step > 0.999 * unit[1]), units[-1])
-    return f"{calendar.step / days:.4g} {name}" + ("s" if round(calendar.step / days, 3) != 1 else "")
+    units = UNITS if calendar.months else UNITS[1:]
+    days, one, many = next((unit for unit in units if calendar.step > 0.999 * unit[0]), units[-1])
+    count = calendar.step / days
+    return phrase(one) if round(count, 3) == 1 else phrase(many, count=count)
 
 
 def calendar_of(dataset: Dataset, given: Calendar) -> Calendar:

@@ -17,6 +17,7 @@ from gaelm_ray.forecast.calendars import (
     times_after,
 )
 from gaelm_ray.forecast.history import station_rows
+from gaelm_ray.phrases import phrase
 
 LEAST_FILLED = 0.5  # of the grid's times
 CLOCK_CHANGE_MONTHS = (3, 4, 9, 10, 11)
@@ -46,7 +47,7 @@ def on_grid(dataset: Dataset, calendar: Calendar | None = None) -> Gridded:
     parts = [_with_gaps(dataset.take(rows), calendar) for rows in station_rows(dataset)]
     gridded = replace(join(parts), outlook=replace(outlook, calendar=calendar), ordered=True)
     if added := np.count_nonzero(gridded.rows == 0):
-        notes.append(f"Times with no row, which count as missing values: {added:,}")
+        notes.append(phrase("Times with no row, which count as missing values: {count:,}", count=added))
     return Gridded(gridded, notes)
 
 
@@ -96,9 +97,14 @@ def _one_row_a_time(dataset: Dataset, dated: bool, notes: list[str]) -> Dataset:
             )
         pairs = dataset.targets[[differing - 1, differing]]
         dataset.targets[differing - 1] = np.where(np.isnan(pairs), pairs[::-1], pairs).mean(axis=0)
-        notes.append(f"Times that came twice as the clocks went back, whose values are averaged: {len(differing):,}")
+        notes.append(
+            phrase(
+                "Times that came twice as the clocks went back, whose values are averaged: {count:,}",
+                count=len(differing),
+            )
+        )
     if copies := len(repeats) - len(differing):
-        notes.append(f"Copies of another row, which are left out: {copies:,}")
+        notes.append(phrase("Copies of another row, which are left out: {count:,}", count=copies))
     return dataset.take(np.delete(np.arange(len(dataset)), repeats))
 
 

@@ -65,9 +65,11 @@ class Workspace:
         self.dataset = dataset
         if split.repeat:
             train, test = split.splitter.sides(dataset, split.repeat, split.fold)
-            self.test_index, rows = test.nonzero()[0], dataset.take(train.nonzero()[0])
+            self.train_index, self.test_index = train.nonzero()[0], test.nonzero()[0]
+            rows = dataset.take(self.train_index)
         else:
-            self.test_index, rows = np.arange(0), dataset.take(slice(len(dataset) - dataset.test_rows))
+            self.train_index, self.test_index = np.arange(len(dataset) - dataset.test_rows), np.arange(0)
+            rows = dataset.take(slice(len(self.train_index)))  # a view, where an index would copy
         ordered = dataset.ordered if split.splitter.kind == "given" else split.splitter.kind == "ordered"
         self.training = Training(replace(rows, ordered=ordered), (split.splitter.seed, split.repeat, split.fold))
 

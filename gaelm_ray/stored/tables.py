@@ -9,6 +9,7 @@ import numpy as np
 from gaelm_ray.data.dataset import Column, Dataset, task_of
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.methods.metrics import METRICS
+from gaelm_ray.phrases import said
 from gaelm_ray.stored.store import Store
 
 TIES = {"times": "<f8", "stations": "<i8", "twins": "<i8"}
@@ -19,7 +20,7 @@ UNEVEN = 3  # times as many rows in one class as in another
 class TableInfo:
     source: str | None  # None for a table that was passed in memory
     settings: dict[str, Any]  # the Data settings that were given
-    notes: tuple[str, ...]  # what was understood
+    notes: tuple[Any, ...]  # what was understood, as the parts of phrases; before format 3, as English text
     fingerprint: str
     rows: int
     test_rows: int  # in each split; with groups, the number aimed at
@@ -32,6 +33,8 @@ class TableInfo:
     kept_whole: tuple[str, ...] = ()  # "groups" and "twins"
     seasons: tuple[int, ...] = ()  # of a forecast's targets, as the training rows show them; 1 is none
     dated: bool = False  # the times are days since 1970
+    group_columns: tuple[str, ...] = ()  # that make the groups; unknown before format 3
+    groups: int = 0
 
     @property
     def horizon(self) -> int:
@@ -70,6 +73,10 @@ class TableInfo:
     def test_over_train(self) -> float:
         return self.test_rows / self.train_rows
 
+    def said_notes(self) -> list[str]:
+        """In the current language."""
+        return list(map(said, self.notes))
+
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
@@ -80,7 +87,7 @@ class TableInfo:
         values["class_counts"] = tuple(map(tuple, values.get("class_counts", ())))
         for key in ("columns", "target_columns"):
             values[key] = tuple(map(Column.from_json, values[key]))
-        for key in ("notes", "kept_whole", "seasons"):
+        for key in ("notes", "kept_whole", "seasons", "group_columns"):
             values[key] = tuple(values.get(key, ()))
         values.setdefault("train_rows", values["rows"] - values["test_rows"])  # format 1 trained on all the rest
         return cls(**values | {"splitter": Splitter(*values["splitter"])})

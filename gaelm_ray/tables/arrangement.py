@@ -10,12 +10,13 @@ import pandas as pd
 from gaelm_ray.data.persistence import share_one_way
 from gaelm_ray.data.units import join_codes
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase, phrase_count
 from gaelm_ray.tables import identifiers
 from gaelm_ray.tables.categories import fold
 from gaelm_ray.tables.clocks import Clock, Read, find_clocks, may_tell_time, named_clock
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.loggers import is_logged
-from gaelm_ray.tables.names import counted, find_names, listed, position_in, select
+from gaelm_ray.tables.names import find_names, listed, position_in, select
 from gaelm_ray.tables.timeline import Evidence, Timeline
 
 FEWEST_JOINED_GROUPS = 10  # a second ID joins the groups of the first while so many are left
@@ -27,6 +28,7 @@ class Arrangement(NamedTuple):
     timeline: Timeline | None = None
     groups: np.ndarray | None = None  # by IDs, where `group` names no column
     station_column: int | None = None
+    group_columns: tuple[str, ...] = ()  # the names of those IDs
 
 
 def is_switched_off(names: list[str], choices: tuple[str, ...]) -> bool:
@@ -57,7 +59,8 @@ class Survey:
             table.notes.append(timeline.why)
             ids = {index: codes for index, codes in ids.items() if index not in timeline.columns}
             ids = {index: codes for index, codes in ids.items() if not identifiers.names_a_station(table.names[index])}
-        return Arrangement(timeline, self._groups(ids), next(iter(self.group), None))
+        groups, columns = self._groups(ids)
+        return Arrangement(timeline, groups, next(iter(self.group), None), columns)
 
     def _station_column(self, timeline: Timeline | None, ids: dict[int, np.ndarray]) -> int | None:
         """For a forecast: the user's group, or the one column that tells rows with the same time apart."""
@@ -81,7 +84,11 @@ class Survey:
                 try:
                     columns[index] = self.reader.infer(index)
                 except InputError:
-                    table.notes.append(f"Could not read {table.names[index]!r} as dates, to see if rows are a series")
+                    table.notes.append(
+                        phrase(
+                            "Could not read {name} as dates, to see if rows are a series", name=repr(table.names[index])
+                        )
+                    )
         found = [self._evidence(clock) for clock in find_clocks(dict(sorted(columns.items())))]
         found.sort(key=lambda evidence: evidence.clock.kind not in ("stamp", "date") or not evidence.in_order)
         series = [evidence for evidence in found if evidence.is_series()]
@@ -95,21 +102,33 @@ class Survey:
         if self.group or any(not identifiers.names_a_station(table.names[index]) for index in ids):
             return None
         if (counter := self._lone_counter()) is not None:
-            why = f"The only input, {table.names[counter]!r}, counts the rows, so the rows are a series"
+            why = phrase(
+                "The only input, {name}, counts the rows, so the rows are a series", name=repr(table.names[counter])
+            )
             return Timeline(self.inputs[counter][1], None, (counter,), why, measured=True)
-        inputs, why = list(self.inputs.values()), "Each row nearly equals the next, so the rows are a series"
+        inputs = list(self.inputs.values())
         for index, codes in self._side_by_side(ids):
             order = np.argsort(codes, kind="stable")
             if is_logged(inputs, self.target, order, codes):
-                stations = None if index is None else codes
-                within = "class" if index is None else repr(table.names[index])
-                return Timeline(_shares_of_the_way(codes, order), stations, (), f"{why} within each {within}")
+                if index is None:
+                    why = phrase("Each row nearly equals the next, so the rows are a series within each class")
+                else:
+                    why = phrase(
+                        "Each row nearly equals the next, so the rows are a series within each {name}",
+                        name=repr(table.names[index]),
+                    )
+                return Timeline(_shares_of_the_way(codes, order), None if index is None else codes, (), why)
         if not self._sorted_by_class and is_logged(inputs, self.target, rows, None):
+            why = phrase("Each row nearly equals the next, so the rows are a series")
             return Timeline(rows.astype(float), None, (), why)
         for index in [index for index, reason in self.left_out.items() if reason == identifiers.ROW_NUMBERS]:
             numbers = self.reader.infer(index)[1]
             if share_one_way(numbers) < 1 and is_logged(inputs, self.target, np.argsort(numbers), None):
-                return Timeline(numbers, None, (index,), f"In the order of {table.names[index]!r}, e{why[1:]}")
+                why = phrase(
+                    "In the order of {name}, each row nearly equals the next, so the rows are a series",
+                    name=repr(table.names[index]),
+                )
+                return Timeline(numbers, None, (index,), why)
         return None
 
     def _lone_counter(self) -> int | None:
@@ -119,7 +138,9 @@ class Survey:
             if identifiers.why_identifier(self.reader.table, index, column, values) == identifiers.ROW_NUMBERS:
                 if position_in(column.name) is not None or identifiers.names_a_counter(column.name):
                     return index
-                note = f"The only input counts the rows; if they are a series, set time to {column.name!r}"
+                note = phrase(
+                    "The only input counts the rows; if they are a series, set time to {name}", name=repr(column.name)
+                )
                 self.reader.table.notes.append(note)
         return None
 
@@ -145,12 +166,21 @@ class Survey:
 
     def _timeline(self, evidence: Evidence) -> Timeline:
         names = listed([self.reader.table.names[index] for index in evidence.clock.columns])
-        why = f"The rows are a series, in the order of {names}"
-        if evidence.stations is not None:
-            why += f", with {evidence.stations.max() + 1:,} side by side"
+        if evidence.stations is None:
+            why = phrase("The rows are a series, in the order of {names}", names=names)
+        else:
+            count = evidence.stations.max() + 1
+            why = phrase(
+                "The rows are a series, in the order of {names}, with {count:,} side by side", names=names, count=count
+            )
         times = evidence.times()
         if unknown := int(np.isnan(times).sum()):
-            why += f"; {counted(unknown, 'row')} with no time can be neither trained nor tested on"
+            why = phrase_count(
+                "{note}; {count:,} row with no time can be neither trained nor tested on",
+                "{note}; {count:,} rows with no time can be neither trained nor tested on",
+                unknown,
+                note=why,
+            )
         clock = evidence.clock
         return Timeline(times, evidence.stations, clock.columns, why, clock.kind != "cycle", clock.dated)
 
@@ -203,17 +233,19 @@ class Survey:
         pairs = pd.unique(codes * len(column.categories) + classes)
         return bool((~np.isnan(pairs)).sum() <= codes.max() + 1)
 
-    def _groups(self, ids: dict[int, np.ndarray]) -> np.ndarray | None:
+    def _groups(self, ids: dict[int, np.ndarray]) -> tuple[np.ndarray | None, tuple[str, ...]]:
         if not ids:
-            return None
+            return None, ()
         first, *others = sorted(ids, key=lambda index: (ids[index].max() + 1 < FEWEST_JOINED_GROUPS, -ids[index].max()))
         groups, used = ids[first], [first]
         for index in others:
             if (joined := join_codes(groups, ids[index])).max() + 1 >= FEWEST_JOINED_GROUPS:
                 groups, used = joined, [*used, index]
-        names = listed([self.reader.table.names[index] for index in used])
-        self.reader.table.notes.append(f"{counted(groups.max() + 1, 'group')} by {names}, an ID that repeats")
-        return groups
+        names = tuple(self.reader.table.names[index] for index in used)
+        self.reader.table.notes.append(
+            phrase("{count:,} groups by {names}, an ID that repeats", count=groups.max() + 1, names=listed(names))
+        )
+        return groups, names
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from gaelm_ray import limits
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase
 
 EXACT = 10**15  # whole numbers below this survive both float64 and a spreadsheet
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that a workbook holds without its value
@@ -206,6 +207,10 @@ class Table:
     target: tuple[int, ...] = ()  # the columns that the source itself marks as targets
     target_table: "Table | None" = None  # where those came from, if from a source of their own
     frame: pd.DataFrame | None = None  # the same table, where the format has types of its own
+
+    def named_notes(self) -> list[str]:
+        """For the notes of another table, which this one is read beside."""
+        return [phrase("{source}: {note}", source=self.source, note=note) for note in self.notes]
 
     def __len__(self) -> int:
         return len(self.cells[0])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaelm_ray.data.dataset import Column
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables import categories, dates
 from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, is_placeholder
@@ -51,7 +52,7 @@ class ColumnReader:
         name, cells = self.table.names[index], self._calculated(index)
         labels = categories.read_labels(cells)
         if "NA" in labels.names and cells.declared != "category":
-            note = f"Read NA in {name!r} as a category, since the others are codes like it"
+            note = phrase("Read NA in {name} as a category, since the others are codes like it", name=repr(name))
             self.table.notes += [] if note in self.table.notes else [note]
         return Column(name, "category", labels.names), labels.codes
 

@@ -5,11 +5,12 @@ import re
 import numpy as np
 
 from gaelm_ray.data.persistence import share_one_way
+from gaelm_ray.phrases import phrase
 from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.names import plain_name
 
-COPY = "the target again"
-PREDICTION = "an old prediction of the target"
+COPY = phrase("the target again")
+PREDICTION = phrase("an old prediction of the target")
 MOST_ROWS = 2000  # that are looked at, evenly spread
 FEWEST_ROWS = 8
 FEWEST_BENT_VALUES = 20  # distinct values, for two columns that rise together to be more than chance

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray import limits
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import EXACT, Cells, Table, check_size, distinct_cells, is_blank, tidy
 from gaelm_ray.tables.layout import Grid, find_top, table_below
@@ -45,7 +46,7 @@ def read_text(path: Path, settings: DataSettings, expected: Sequence[str]) -> Ta
             table.marks = marks
     table.separator = text.dialect.name
     if not settings.encoding and not encoding.startswith("utf"):
-        table.notes.insert(0, f"Read the text as {encoding}")
+        table.notes.insert(0, phrase("Read the text as {encoding}", encoding=encoding))
     return table
 
 

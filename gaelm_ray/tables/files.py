@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gaelm_ray.errors import InputError, suggest
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, check_size
 from gaelm_ray.tables.delimited import read_text
@@ -16,8 +17,8 @@ from gaelm_ray.tables.libsvm import is_libsvm, read_libsvm
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods")  # not .xls, which instruments give to plain text
 _DOCUMENT_STARTS = (b"<!doc", b"<html", b"<?xml", b"<table", b'{"', b"[{", b"{\n", b"[\n", b"%pdf")
-_TEXT, _WORKBOOK, _MATLAB = "a text file", "a workbook", "a MATLAB file"
-_ARFF, _LIBSVM, _PARQUET = "an ARFF file", "a LIBSVM file", "a Parquet file"
+_TEXT, _WORKBOOK, _MATLAB = phrase("a text file"), phrase("a workbook"), phrase("a MATLAB file")
+_ARFF, _LIBSVM, _PARQUET = phrase("an ARFF file"), phrase("a LIBSVM file"), phrase("a Parquet file")
 _ONLY_FOR = {
     "sheet": (_WORKBOOK,),
     "variables": (_MATLAB,),
@@ -55,10 +56,14 @@ def with_idle_settings_noted(table: Table, kind: str, settings: DataSettings) ->
     idle = [
         name for name, kinds in _ONLY_FOR.items() if kind not in kinds and getattr(settings, name) not in (None, ())
     ]
-    table.notes += [f"The setting {name} does not apply to {kind}, and was not used" for name in idle]
+    table.notes += [
+        phrase("The setting {name} does not apply to {kind}, and was not used", name=name, kind=kind) for name in idle
+    ]
     for name in ("decimal", "date_order", "letter_case"):
         if getattr(settings, name) and kind != _TEXT and not any(cells.written for cells in table.cells):
-            table.notes.append(f"The setting {name} does not apply to a table with no text, and was not used")
+            table.notes.append(
+                phrase("The setting {name} does not apply to a table with no text, and was not used", name=name)
+            )
     return table
 
 

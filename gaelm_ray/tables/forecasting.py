@@ -1,6 +1,7 @@
 """A table as a series to forecast: to fit on, or as the history that a saved model goes on from."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -13,6 +14,7 @@ from gaelm_ray.data.dataset import Calendar, Column, Dataset, Outlook
 from gaelm_ray.errors import InputError
 from gaelm_ray.forecast.calendars import spell_step
 from gaelm_ray.forecast.grid import Gridded, on_grid, without_future
+from gaelm_ray.phrases import phrase, phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Cells, Table
 from gaelm_ray.tables.clocks import named_clock
@@ -20,7 +22,7 @@ from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.files import read_table
 from gaelm_ray.tables.matching import find_columns
 from gaelm_ray.tables.matrix import stack_columns
-from gaelm_ray.tables.names import counted, find_names, listed, select
+from gaelm_ray.tables.names import find_names, listed, select
 from gaelm_ray.tables.roles import Roles
 
 _ZONE = re.compile(r":[0-9.]+ ?(Z|[+-][01][0-9]:?[0-5][0-9])$")
@@ -61,18 +63,28 @@ def series_of(table: Table, roles: Roles, settings: DataSettings) -> Gridded:
             dataset, times=timeline.times if timed else np.unique(timeline.times, return_inverse=True)[1] * 1.0
         )
     dataset, notes = _gridded(table, dataset)
-    assert dataset.outlook
-    apart = f", {spell_step(dataset.outlook.calendar)} apart" if timed else ""
-    said = f"Forecast {counted(outlook.horizon, 'row')} ahead{apart}"
-    if timeline is not None and settings.horizon:
-        said += f", by {listed([table.names[index] for index in clock])}"
-    if station is not None:
-        said += f", for each {table.names[station]!r}"
-    if known:
-        said += f", knowing the future of {listed([table.names[index] for index in known])}"
+    notes = [*_plan_notes(dataset, [table.names[index] for index in clock], settings), *notes]
+    return Gridded(without_future(dataset), notes)
+
+
+def _plan_notes(dataset: Dataset, clock: list[str], settings: DataSettings) -> Iterator[str]:
+    outlook = dataset.outlook
+    assert outlook
+    yield phrase_count("Forecast {count:,} row ahead", "Forecast {count:,} rows ahead", outlook.horizon)
     if settings.horizon is None:
-        said += ", as the table holds only time and a value; set horizon for more, or to 0 for no forecast"
-    return Gridded(without_future(dataset), [said, *notes])
+        yield phrase(
+            "That is because the table holds only time and a value; set horizon for more, or to 0 for no forecast"
+        )
+    if outlook.time_columns:
+        yield phrase("The rows are {step} apart, by {names}", step=spell_step(outlook.calendar), names=listed(clock))
+    elif clock:
+        yield phrase("The rows are in the order of {names}", names=listed(clock))
+    if outlook.station_column:
+        yield phrase("Each {name} has a series of its own", name=repr(outlook.station_column))
+    if outlook.known:
+        yield phrase(
+            "The future of {names} is known", names=listed([dataset.columns[place].name for place in outlook.known])
+        )
 
 
 def read_history(

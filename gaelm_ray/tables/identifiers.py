@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray.data.dataset import Column
+from gaelm_ray.phrases import phrase
 from gaelm_ray.tables.cells import Cells, Table, is_placeholder
 from gaelm_ray.tables.names import position_in
 from gaelm_ray.tables.numerals import is_code
 
-ROW_NUMBERS = "row numbers"
-IDS = ("IDs", "a different text in almost every row")
+ROW_NUMBERS = phrase("row numbers")
+ID = phrase("IDs")
+ALL_DIFFERENT = phrase("a different text in almost every row")
+IDS = (ID, ALL_DIFFERENT)
 HEAD_ROWS = 5000  # a fraction or a repeat among these spares a pass over the whole column
 FEWEST_SUBJECTS = 5
 FEWEST_NAMES = 13  # of subjects, where they are words: fewer may be school subjects, or kinds of sample
@@ -86,15 +89,15 @@ def why_identifier(table: Table, index: int, column: Column, values: np.ndarray)
         return None
     if column.kind == "category":
         if len(column.categories) > max(3, 0.9 * np.count_nonzero(~np.isnan(values))):
-            return "a different text in almost every row"
-        return "IDs" if _are_codes(column) else None
+            return ALL_DIFFERENT
+        return ID if _are_codes(column) else None
     head = values[:HEAD_ROWS]
     head = head[~np.isnan(head)]
     if (head % 1).any() or len(values) < 3:
         return None
     unnamed = position_in(column.name) is not None
     if index == 0 and unnamed and table.headed and position_in(table.names[1]) is None:
-        return "a saved row index"
+        return phrase("a saved row index")
     if len(pd.unique(head)) < len(head):
         return None
     values = values[~np.isnan(values)]
@@ -106,13 +109,13 @@ def why_identifier(table: Table, index: int, column: Column, values: np.ndarray)
         return None
     rising = bool((np.diff(values) > 0).all())
     if names_a_counter(column.name) and (rising or span == count or index == 0):
-        return ROW_NUMBERS if span == count else "IDs"
+        return ROW_NUMBERS if span == count else ID
     years = values.min() >= 1800 and values.max() <= 2100
     if span == count and values.min() in (0, 1) and count >= (5 if rising else 20):
         return ROW_NUMBERS
     if index == 0 and rising and not years and count >= 10 and span <= count * (1.5 if unnamed else 1):
         return ROW_NUMBERS
-    return "IDs" if count >= 5 and any(map(is_code, table.cells[index].words)) else None
+    return ID if count >= 5 and any(map(is_code, table.cells[index].words)) else None
 
 
 def is_unnamed_id(values: np.ndarray, measurements: Iterable[np.ndarray]) -> bool:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.language import message
+from gaelm_ray.phrases import phrase, phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import UNCALCULATED, Cells, Table, as_word
 from gaelm_ray.tables.header import Head
@@ -62,9 +64,18 @@ def find_top(source: str, rows: Rows, settings: DataSettings, expected: Sequence
         raise InputError(f"{source} has a header but no data rows: give a table with a row for each sample")
     notes = []
     if header.first:
-        notes += [f"Skipped {counted(header.first, 'row')} above the table, which starts at row {lines[header.first]}"]
+        notes += [
+            phrase_count(
+                "Skipped {count:,} row above the table, which starts at row {row}",
+                "Skipped {count:,} rows above the table, which starts at row {row}",
+                header.first,
+                row=lines[header.first],
+            )
+        ]
     if header.data - header.first > 1:
-        notes += [f"Read rows {lines[header.first]} to {lines[header.data - 1]} as the header"]
+        notes += [
+            phrase("Read rows {first} to {last} as the header", first=lines[header.first], last=lines[header.data - 1])
+        ]
     named = max(len(row) for _, row in rows[header.first : header.data]) if header.names else None
     return Top(source, lines[header.data], header.names, named, head.width, notes)
 
@@ -92,7 +103,9 @@ def _without_remarks(top: Top, cells: list[Cells], used: list[int]) -> list[int]
     last = next((index for index in reversed(used) if 2 * cells[index].filled().sum() > len(cells[index])), used[-1])
     if last == used[-1] or last + 1 in used:
         return used
-    top.notes.append(f"Left out the few cells that lie apart, to the right of column {last - used[0] + 1}")
+    top.notes.append(
+        phrase("Left out the few cells that lie apart, to the right of column {place}", place=last - used[0] + 1)
+    )
     return used[: used.index(last) + 1]
 
 
@@ -103,16 +116,16 @@ def _end_of_data(top: Top, grid: Grid) -> int:
         words = [column.word_at(end - 1) for column in grid.cells]
         first = next((word for word in words if word), "")
         if _is_total(grid, end, words, first):
-            what = "totals"
+            note = message("Left out row {row}, which holds totals ({text})")
         elif sum(map(bool, words)) == 1 < top.filled and not is_number(first):
             remark = len(first.split()) > 2 or re.search("[:：]|^[#*`]", first)
             apart = np.any(np.diff(grid.lines[max(0, end - 4) : end]) > 1)
             if not (remark or apart):
                 break
-            what = "a note"
+            note = message("Left out row {row}, which holds a note ({text})")
         else:
             break
-        top.notes.append(f"Left out row {grid.lines[end - 1]}, which holds {what} ({first[:30]!r})")
+        top.notes.append(phrase(note, row=grid.lines[end - 1], text=repr(first[:30])))
         end -= 1
     return end
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError, suggest
+from gaelm_ray.phrases import phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.categories import UNSEEN
 from gaelm_ray.tables.cells import EXACT, Cells, Table
@@ -46,14 +48,25 @@ def gap_notes(columns: Sequence[Column], inputs: np.ndarray) -> list[str]:
     """What a user should know of missing cells, and of categories that training did not have."""
     missing = np.bincount(np.flatnonzero(np.isnan(inputs)) % len(columns), minlength=len(columns))
     unseen = np.array([(inputs[:, n] == UNSEEN).sum() if c.kind == "category" else 0 for n, c in enumerate(columns)])
-    notes = []
-    for counts, what in (
-        (missing, "missing, to be filled from the training rows"),
-        (unseen, "with a category that training did not have"),
-    ):
-        if counts.any():
-            names = [columns[index].name for index in np.flatnonzero(counts).tolist()]
-            notes.append(f"{counted(counts.sum(), 'cell')} {what}, in {listed(names)}")
+    notes: list[str] = []
+    if missing.any():
+        notes.append(
+            phrase_count(
+                "{count:,} cell missing, to be filled from the training rows, in {names}",
+                "{count:,} cells missing, to be filled from the training rows, in {names}",
+                missing.sum(),
+                names=listed([column.name for column in compress(columns, missing)]),
+            )
+        )
+    if unseen.any():
+        notes.append(
+            phrase_count(
+                "{count:,} cell with a category that training did not have, in {names}",
+                "{count:,} cells with a category that training did not have, in {names}",
+                unseen.sum(),
+                names=listed([column.name for column in compress(columns, unseen)]),
+            )
+        )
     return notes
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Cells, Table, cells_of
 from gaelm_ray.tables.names import find_names, listed, nameless, position_in
@@ -132,7 +133,9 @@ def read_matlab(path: Path, settings: DataSettings, expected: Sequence[str]) -> 
     for name, array in zip(names, arrays, strict=True):
         is_target = len(names) > 1 and name in targets
         if is_target and settings.task != "regression" and _is_one_hot(array):
-            table.notes.append(f"Read the one-hot {name} as the classes 1 to {array.shape[1]}")
+            table.notes.append(
+                phrase("Read the one-hot {name} as the classes 1 to {last}", name=name, last=array.shape[1])
+            )
             cells = [replace(_cells(array.argmax(axis=1) + 1), declared="category")]
         else:
             cells = [_cells(column) for column in array.T]
@@ -142,7 +145,12 @@ def read_matlab(path: Path, settings: DataSettings, expected: Sequence[str]) -> 
     if len(names) == 1 and (not expected or position_in(expected[0]) is not None):
         table.names = [nameless(index) for index in range(len(table.cells))]
     unused = [name for name in space.arrays if name not in names]
-    table.notes.append(f"Read the variables {listed(names)}" + (f", and not {listed(unused)}" if unused else ""))
+    if unused:
+        table.notes.append(
+            phrase("Read the variables {names}, and not {others}", names=listed(names), others=listed(unused))
+        )
+    else:
+        table.notes.append(phrase("Read the variables {names}", names=listed(names)))
     return table
 
 

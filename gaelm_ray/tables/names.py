@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from gaelm_ray.errors import InputError, suggest
+from gaelm_ray.phrases import phrase, series
 from gaelm_ray.tables.categories import fold
 from gaelm_ray.tables.cells import Table, tidy
 
@@ -67,7 +68,14 @@ def select(table: Table, setting: str, choices: Iterable[str]) -> list[int]:
 def _select(table: Table, setting: str, choice: str) -> Sequence[int]:
     if (index := find_names([choice], table.names)[0]) is not None:
         if choice.isdigit() and 0 < int(choice) <= len(table.names) and int(choice) != index + 1:
-            table.notes.append(f"Took {setting} = {choice} as a name: that of column {index + 1}")
+            table.notes.append(
+                phrase(
+                    "Took {setting} = {choice} as a name: that of column {place}",
+                    setting=setting,
+                    choice=choice,
+                    place=index + 1,
+                )
+            )
         return [index]
     if span := re.fullmatch(r"(?:column )?([0-9]+)(?: ?: ?([0-9]+))?", choice.strip()):
         first, last = int(span[1]), int(span[2] or span[1])
@@ -83,8 +91,13 @@ def _select(table: Table, setting: str, choice: str) -> Sequence[int]:
 
 
 def listed(names: Sequence[str], most: int = 6) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
+    return first_of([repr(name) for name in names[:most]], len(names))
+
+
+def first_of(items: Sequence[str], total: int) -> str:
+    if total == len(items):
+        return series(items)
+    return phrase("{items} and {more:,} more", items=series(items), more=total - len(items))
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,6 +7,8 @@ from math import nan
 
 import numpy as np
 
+from gaelm_ray.language import message
+from gaelm_ray.phrases import phrase
 from gaelm_ray.tables.cells import Table, is_placeholder
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -22,6 +24,10 @@ _DIGITS = [
 _INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.IGNORECASE)
 _SIGNS = str.maketrans("−–—’", "---'")
 _POWERS = {"%": -2, "‰": -3}
+_READ_BY_MARK = {
+    "point": message("Read {word} in {name} as {value:g}, since other columns have a decimal point"),
+    "comma": message("Read {word} in {name} as {value:g}, since other columns have a decimal comma"),
+}
 MARKS = ("point", "comma")
 
 
@@ -137,9 +143,7 @@ class NumberReader:
             (mark,) = self._shown
             if ("," if mark == "point" else ".") in word:
                 value = readings[twofold[0], MARKS.index(mark)]
-                table.notes.append(
-                    f"Read {word} in {table.names[column]!r} as {value:g}, since other columns have a decimal {mark}"
-                )
+                table.notes.append(phrase(_READ_BY_MARK[mark], word=word, name=repr(table.names[column]), value=value))
             return mark
         if self._surely_points([cells.words[word] for word in twofold], cells.words):
             return "point"

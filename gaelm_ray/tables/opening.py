@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.bundled import SAMPLES, fetch_table
 from gaelm_ray.tables.cells import Cells, Table
@@ -54,14 +55,14 @@ def _open(source: Any, settings: DataSettings) -> Table:
     if isinstance(source, str) and settings.samples == "columns" and (source in SAMPLES or source[:7] == "openml:"):
         raise no_samples_in_columns(source)
     if isinstance(source, str) and source.startswith("openml:"):
-        return with_idle_settings_noted(fetch_table(source), "an OpenML table", settings)
+        return with_idle_settings_noted(fetch_table(source), phrase("an OpenML table"), settings)
     if isinstance(source, str | PathLike):
         return read_table(SAMPLES.get(source, Path(source)) if isinstance(source, str) else Path(source), settings)
     if isinstance(source, tuple):
         table = _pair(source, settings.samples)
     else:
         table = table_of(_frame(source, "the data", (2,)), "the table", settings.samples)
-    return with_idle_settings_noted(table, "a table in memory", settings)
+    return with_idle_settings_noted(table, phrase("a table in memory"), settings)
 
 
 def _pair(source: tuple[Any, ...], samples: str | None) -> Table:
@@ -93,7 +94,7 @@ def _joined(table: Table, targets: Table) -> Table:
         table,
         names=distinct_names(table.names + names),
         cells=table.cells + targets.cells,
-        notes=table.notes + [f"{targets.source}: {note}" for note in targets.notes],
+        notes=table.notes + targets.named_notes(),
         target=tuple(range(len(table.names), len(table.names) + count)),
         target_table=targets,
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables import categories, identifiers
 from gaelm_ray.tables.arrangement import Arrangement, Survey, is_switched_off
@@ -14,7 +15,7 @@ from gaelm_ray.tables.clocks import Read
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.copies import COPY, PREDICTION, find_copies
 from gaelm_ray.tables.default_target import last_measured, refuse_doubts
-from gaelm_ray.tables.names import listed, position_in, select
+from gaelm_ray.tables.names import first_of, listed, position_in, select
 from gaelm_ray.tables.targets import read_targets
 
 FEWEST_FORECAST = 30  # values
@@ -65,7 +66,7 @@ def assign_roles(table: Table, settings: DataSettings) -> Roles:
         labels = categories.settle_spellings(table, index, labels, settings.letter_case)
         roles.group[index] = Column(column.name, "category", labels.names), labels.codes
 
-    left_out = dict.fromkeys(drop, "in drop") | {i: why for i, why in unusable.items() if i not in drop}
+    left_out = dict.fromkeys(drop, phrase("in drop")) | {i: why for i, why in unusable.items() if i not in drop}
     suspects = _read_inputs(reader, roles, {*left_out, *targets, *group}, keep, categorical)
     target = roles.targets[targets[0]]
     roles.arrangement = Survey(reader, roles.inputs, target, left_out | suspects, roles.group).arrange()
@@ -78,7 +79,7 @@ def assign_roles(table: Table, settings: DataSettings) -> Roles:
         if not settings.target and not table.target and not (table.headed and timeline):
             refuse_doubts(table, roles.inputs, targets[0], target)
     if left_out or suspects:
-        table.notes.append(f"Left out {_reasons(table, left_out, suspects)}")
+        table.notes.append(phrase("Left out {reasons}", reasons=_reasons(table, left_out, suspects)))
     return roles
 
 
@@ -100,7 +101,7 @@ def _read_inputs(
         cells = table.cells[index]
         named = identifiers.is_named_id(name, cells)
         if named and index not in keep + categorical:
-            suspects[index] = "IDs"
+            suspects[index] = identifiers.ID
         else:
             roles.inputs[index] = reader.as_categories(index) if index in categorical else reader.infer(index)
     suspects |= _identifiers(table, roles, keep + categorical)
@@ -131,10 +132,9 @@ def _leave_out_copies(roles: Roles, keep: list[int]) -> dict[int, str]:
 def _reasons(table: Table, left_out: dict[int, str], suspects: dict[int, str]) -> str:
     """Copies of the target come first, so that they are always named."""
     ranked = sorted((left_out | suspects).items(), key=lambda item: (item[1] not in (COPY, PREDICTION), item[0]))
-    reasons = ", ".join(f"{table.names[index]!r} ({why})" for index, why in ranked[:MOST_REASONS])
-    if len(ranked) > MOST_REASONS:
-        reasons += f" and {len(ranked) - MOST_REASONS:,} more"
-    return reasons + ("; name a column in keep to use it" if suspects else "")
+    reasons = [phrase("{name} ({why})", name=repr(table.names[index]), why=why) for index, why in ranked[:MOST_REASONS]]
+    some = first_of(reasons, len(ranked))
+    return phrase("{reasons}; name a column in keep to use it", reasons=some) if suspects else some
 
 
 def _has_values(cells: Cells) -> bool:
@@ -144,9 +144,9 @@ def _has_values(cells: Cells) -> bool:
 def _why_unusable(table: Table, index: int) -> str | None:
     cells = table.cells[index]
     if not _has_values(cells):
-        return "empty"
+        return phrase("empty")
     if table.headed and position_in(table.names[index]) == index and 2 * cells.filled().sum() < len(cells):
-        return "no name, and mostly empty"
+        return phrase("no name, and mostly empty")
     return None
 
 
@@ -187,5 +187,5 @@ def _identifiers(table: Table, roles: Roles, wanted: list[int]) -> dict[int, str
         numbers = [values for index, (column, values) in others if index and column.kind == "number"]
         from_file = table.lines is not None
         if from_file and (identifiers.is_unnamed_id(first, numbers) or identifiers.numbers_subjects(first, numbers)):
-            found[0] = "IDs"
+            found[0] = identifiers.ID
     return found

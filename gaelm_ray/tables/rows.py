@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, cells_of
 from gaelm_ray.tables.layout import Grid, Rows, find_top, table_below
@@ -42,5 +43,5 @@ def _turn(source: str, rows: Rows) -> tuple[Rows, list[str]]:
     columns = zip(*(row for _, row in rows[inner]), strict=False)
     used = np.any([cells[:width] for cells in filled[inner]], axis=0)
     skipped = len(rows) - len(rows[inner])
-    notes = [f"Skipped {counted(skipped, 'row')} around the table"] if skipped else []
-    return list(compress(enumerate(columns, 1), used)), notes
+    note = phrase_count("Skipped {count:,} row around the table", "Skipped {count:,} rows around the table", skipped)
+    return list(compress(enumerate(columns, 1), used)), [note] if skipped else []

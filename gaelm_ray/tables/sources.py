@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.errors import InputError
+from gaelm_ray.language import message
+from gaelm_ray.phrases import phrase, phrase_count, series
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.arrangement import Arrangement
 from gaelm_ray.tables.categories import Labels, codes_among, sort_labels
@@ -21,6 +23,7 @@ from gaelm_ray.tables.opening import open_table, open_test_table
 from gaelm_ray.tables.roles import Roles, assign_roles
 
 MOST_CLASSES_SHOWN = 10
+READ_AS = {"category": message("Read as categories: {names}"), "date": message("Read as dates: {names}")}
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Reading:
     dataset: Dataset
     notes: tuple[str, ...]
     ungrouped: bool = False  # the user has said that every row stands alone
+    group_columns: tuple[str, ...] = ()
 
 
 def read_dataset(source: Any, settings: DataSettings) -> Reading:
@@ -55,7 +59,8 @@ def read_dataset(source: Any, settings: DataSettings) -> Reading:
     dataset = _arranged(dataset, roles.arrangement, training_rows)
     _check_test_rows(dataset)
     notes = [*_summary(dataset, roles), *notes, *gap_notes(dataset.columns, dataset.inputs)]
-    return Reading(dataset, tuple(notes), roles.ungrouped)
+    named = tuple(column.name for column, _ in roles.group.values())
+    return Reading(dataset, tuple(notes), roles.ungrouped, roles.arrangement.group_columns or named)
 
 
 def _read_series(table: Table, roles: Roles, settings: DataSettings) -> Reading | None:
@@ -66,13 +71,15 @@ def _read_series(table: Table, roles: Roles, settings: DataSettings) -> Reading 
         raise InputError(f"{table.source} holds nothing but classes: give inputs too, or set task to 'regression'")
     try:
         dataset, notes = series_of(table, roles, settings)
-    except InputError as error:
+    except InputError:
         if settings.horizon or not roles.inputs:
             raise
-        table.notes.append(f"No forecast is made, and time is the input. {error}")
+        table.notes.append(
+            phrase("No forecast can be made, so time is the input; set horizon to see why")
+        )
         return None
     if missing := np.count_nonzero(np.isnan(dataset.targets) & (dataset.rows > 0)[:, None]):
-        notes.append(f"Missing values, which are not scored: {missing:,}")
+        notes.append(phrase("Missing values, which are not scored: {count:,}", count=missing))
     return Reading(dataset, (*_summary(dataset, roles), *notes, *table.notes))
 
 
@@ -94,7 +101,13 @@ def _rows_with_targets(table: Table, roles: Roles) -> np.ndarray:
     if not known.any():
         raise InputError(f"{table.source} has no row with a value for every target: check target")
     if not known.all():
-        table.notes.append(f"Left out {counted(len(known) - known.sum(), 'row')} with no target (empty, ? or NA)")
+        table.notes.append(
+            phrase_count(
+                "Left out {count:,} row with no target (empty, ? or NA)",
+                "Left out {count:,} rows with no target (empty, ? or NA)",
+                len(known) - known.sum(),
+            )
+        )
     for index, (_, codes) in roles.group.items():
         if (lone := known & np.isnan(codes)).any():
             raise table.fault(index, int(lone.argmax()), "the group is missing: fill it in, or remove the row")
@@ -146,13 +159,13 @@ def _append_test_rows(training: Table, roles: Roles, settings: DataSettings) -> 
                 column, values = _with_categories((column, values), sort_labels(column.categories + labels.names))
                 more = codes_among(labels, column.categories)
                 if part is roles.targets and (new := sorted(set(labels.names) - set(part[index][0].categories))):
-                    table.notes.append(f"No training row has the class {listed(new)}")
+                    table.notes.append(phrase("No training row has the class {names}", names=listed(new)))
             else:
                 more = reader.convert(places[index], column)
             test_part[places[index]] = column, more
             part[index] = column, np.r_[values, more]
     rows = _rows_with_targets(table, tested)
-    training.notes += [f"{table.source}: {note}" for note in table.notes]
+    training.notes += table.named_notes()
     return rows
 
 
@@ -166,25 +179,45 @@ def _check_test_rows(dataset: Dataset) -> None:
 
 
 def _summary(dataset: Dataset, roles: Roles) -> list[str]:
-    rows = counted(len(dataset) - dataset.test_rows, "row")
-    rows += f" and {counted(dataset.test_rows, 'test row')}" if dataset.test_rows else ""
-    targets = dataset.target_columns
-    task = "forecast" if dataset.outlook else dataset.task
-    if task == "classification" and len(targets) == 1:
-        task += f" into {len(targets[0].categories):,} classes ({_class_sizes(targets[0], dataset.targets[:, 0])})"
-    names = f"target{'s' * (len(targets) > 1)} {listed([column.name for column in targets])}"
-    lines = [f"{rows}, {counted(len(dataset.columns), 'input')}; {names}; {task}"]
-    for kind, plural in (("category", "categories"), ("date", "dates")):
+    rows = phrase_count("{count:,} row", "{count:,} rows", len(dataset) - dataset.test_rows)
+    if dataset.test_rows:
+        rows = phrase_count(
+            "{rows} and {count:,} test row", "{rows} and {count:,} test rows", dataset.test_rows, rows=rows
+        )
+    inputs = phrase_count("{count:,} input", "{count:,} inputs", len(dataset.columns))
+    names = [column.name for column in dataset.target_columns]
+    targets = phrase_count("target {names}", "targets {names}", len(names), names=listed(names))
+    lines: list[str] = [
+        phrase("{rows}, {inputs}; {targets}; {task}", rows=rows, inputs=inputs, targets=targets, task=_task(dataset))
+    ]
+    for kind, note in READ_AS.items():
         if found := [column.name for column in dataset.columns if column.kind == kind]:
-            lines.append(f"Read as {plural}: {listed(found)}")
+            lines.append(phrase(note, names=listed(found)))
     for column, _ in roles.group.values():
-        lines.append(f"{counted(len(column.categories), 'group')} by {column.name!r}")
+        lines.append(
+            phrase_count(
+                "{count:,} group by {name}",
+                "{count:,} groups by {name}",
+                len(column.categories),
+                name=repr(column.name),
+            )
+        )
     return lines
 
 
-def _class_sizes(target: Column, codes: np.ndarray) -> str:
-    counts = np.bincount(codes.astype(np.intp), minlength=len(target.categories))
-    sizes = [f"{name!r}: {count:,}" for name, count in zip(target.categories, counts.tolist(), strict=True)]
-    more = len(sizes) - MOST_CLASSES_SHOWN
-    rest = f", and {more:,} more, the rarest with {counts.min():,}" if more > 0 else ""
-    return ", ".join(sizes[:MOST_CLASSES_SHOWN]) + rest
+def _task(dataset: Dataset) -> str:
+    if dataset.outlook:
+        return phrase("forecast")
+    if dataset.task == "regression":
+        return phrase("regression")
+    if len(dataset.target_columns) > 1:
+        return phrase("classification")
+    [target] = dataset.target_columns
+    counts = np.bincount(dataset.targets[:, 0].astype(np.intp), minlength=len(target.categories))
+    shown = zip(target.categories[:MOST_CLASSES_SHOWN], counts.tolist(), strict=False)
+    sizes = series(f"{name!r}: {count:,}" for name, count in shown)
+    if (more := len(counts) - MOST_CLASSES_SHOWN) > 0:
+        sizes = phrase(
+            "{sizes}, and {more:,} more, the rarest with {fewest:,}", sizes=sizes, more=more, fewest=counts.min()
+        )
+    return phrase("classification into {count:,} classes ({sizes})", count=len(counts), sizes=sizes)

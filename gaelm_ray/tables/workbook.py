@@ -7,9 +7,10 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported, PasswordError
 
 from gaelm_ray.errors import InputError
+from gaelm_ray.phrases import phrase, phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.cells import Table, check_size, is_blank, tidy
-from gaelm_ray.tables.names import counted, find_names, listed, loosely
+from gaelm_ray.tables.names import find_names, listed, loosely
 from gaelm_ray.tables.numerals import is_number
 from gaelm_ray.tables.rows import table_of_rows
 from gaelm_ray.tables.xlsx import mended
@@ -42,9 +43,16 @@ def read_workbook(path: Path, settings: DataSettings, expected: Sequence[str]) -
     )
     table = table_of_rows(source, filled, settings, expected)
     if others and not choice:
-        table.notes.insert(0, f"Read the sheet {sheet.name!r}")
+        table.notes.insert(0, phrase("Read the sheet {name}", name=repr(sheet.name)))
     if far := strays.get(sheet.name):
-        table.notes.append(f"Left out {counted(len(far), 'stray cell')} far from the table: {listed(far)}")
+        table.notes.append(
+            phrase_count(
+                "Left out {count:,} stray cell far from the table: {cells}",
+                "Left out {count:,} stray cells far from the table: {cells}",
+                len(far),
+                cells=listed(far),
+            )
+        )
     return table
 
 

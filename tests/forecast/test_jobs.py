@@ -172,7 +172,7 @@ def test_clock_changes_and_missing_rows_keep_the_hours_in_place(tmp_path):
     times = pd.date_range("2021-03-20", "2021-11-05", freq="h", tz="Europe/Berlin").tz_localize(None)
     frame = pd.DataFrame({"time": times, "load": 10 + times.hour + np.arange(len(times)) * 1e-6}).drop([900, 5400])
     results = job(frame, tmp_path, method="seasonal", horizon=2, season=24)
-    assert "clocks went back" in " ".join(results.tables["data"].notes)
+    assert "clocks went back" in " ".join(results.tables["data"].said_notes())
     assert (results.predictions.eval("abs(actual - prediction)") > 0.01).sum() == 2  # a day after the missing row
 
 

@@ -57,7 +57,7 @@ def test_training_rows_that_the_test_table_repeats_are_not_trained_on(rng, tmp_p
     frame[150:].to_csv(tmp_path / "test.csv", index=False)
     table = loaded(frame, test_data=tmp_path / "test.csv")
     assert table.info.splitter.sides(table.dataset, 1, 1).train.nonzero()[0].tolist() == list(range(150))
-    assert "trains on the 150 that it does not repeat" in table.info.notes[-1]
+    assert "trains on the 150 that it does not repeat" in table.info.said_notes()[-1]
     frame[::-1].to_csv(tmp_path / "test.csv", index=False)
     with pytest.raises(InputError, match="repeats the inputs of the training rows"):
         loaded(frame, test_data=tmp_path / "test.csv")

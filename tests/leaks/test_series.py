@@ -127,7 +127,7 @@ def test_a_time_that_orders_nothing_is_refused(time, cause, rng):
 
 def test_a_random_split_of_a_series_is_made_as_asked_and_said_to_flatter(rng):
     info = loaded(timed(walks(rng)), split="random").info
-    assert info.splitter.kind == "random" and "flatters" in " ".join(info.notes)
+    assert info.splitter.kind == "random" and "flatters" in " ".join(info.said_notes())
 
 
 def test_places_on_a_map_in_order_are_no_logger(rng):
@@ -139,7 +139,7 @@ def test_places_on_a_map_in_order_are_no_logger(rng):
 @pytest.mark.parametrize(("name", "kind"), [("No", "ordered"), ("step", "ordered"), ("x", "random")])
 def test_an_only_input_that_counts_the_rows_is_a_series_by_its_name(name, kind, rng):
     info = loaded(pd.DataFrame({name: range(100), "y": rng.normal(size=100).cumsum()})).info
-    assert info.splitter.kind == kind and (kind == "ordered" or "counts the rows" in " ".join(info.notes))
+    assert info.splitter.kind == kind and (kind == "ordered" or "counts the rows" in " ".join(info.said_notes()))
 
 
 @pytest.mark.parametrize("names", [[0, 1, 2, 3, 4, 5], ["nian", "yue", "ri", "shi", "a", "y"]])
