@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+SUFFIXES = (".svg", ".png", ".pdf")  # of a figure's files
 MEASURED = -1  # the style of true values; those of methods count from 0
 
 

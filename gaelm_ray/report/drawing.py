@@ -9,7 +9,8 @@ from matplotlib.patches import Rectangle
 
 from gaelm_ray.report.charts import MEASURED, Bars, Boxes, Chart, Matrix, Plot, Scale, Trace, evenly
 from gaelm_ray.report.lettering import LINE, SIZE, fitted, height, width
-from gaelm_ray.report.sheet import INK, NAME_ROOM, WIDTH, Sheet, styled
+from gaelm_ray.report.saving import INK, WIDTH, figure_files, styled
+from gaelm_ray.report.sheet import AXES_HEIGHT, NAME_ROOM, Sheet
 
 BLUE = "#0b5394"
 # Colour, marker, whether the marker is filled, and dashes.
@@ -22,7 +23,7 @@ LOOKS: list[tuple[str, str, bool, tuple[float, ...]]] = [
     ("#6b6b6b", "v", True, (3, 1.2, 1, 1.2, 1, 1.2)),
 ]
 SHADES = LinearSegmentedColormap.from_list("shades", ["white", BLUE])
-AXES_HEIGHT = 132
+SQUARE = 204
 MOST_DOTS = 50
 MOST_COUNTED_CLASSES = 12
 
@@ -42,10 +43,9 @@ def draw(chart: Chart) -> Sheet:
     return sheet
 
 
-def render(chart: Chart) -> tuple[bytes, bytes]:
-    """SVG and PNG."""
-    sheet = draw(chart)
-    return sheet.svg(), sheet.png()
+def render(chart: Chart) -> dict[str, bytes]:
+    """Its files, by suffix."""
+    return figure_files(draw(chart))
 
 
 def _plot(sheet: Sheet, chart: Plot) -> None:
@@ -71,7 +71,7 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
     elif not chart.y.names:
         plot.grid(axis="y")
     tall = max(AXES_HEIGHT, _row_height(chart.y.names) * len(chart.y.names))
-    sheet.finish(chart.x, chart.y, None if chart.guide == "diagonal" else tall, key)
+    sheet.finish(chart.x, chart.y, SQUARE if chart.guide == "diagonal" else tall, key)
 
 
 def _trace(sheet: Sheet, trace: Trace) -> Line2D:

@@ -1,11 +1,12 @@
-"""Text in a figure: fonts that have its characters, its width, and how it is made to fit. Lengths are in points."""
+"""Text in a figure: the fonts that have its characters, and how it is made to fit. Lengths are in points."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
+import textwrap
+from functools import cache, lru_cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
-from matplotlib.ft2font import LoadFlags
+from matplotlib.ft2font import FT2Font
+from matplotlib.textpath import text_to_path
 
 from gaelm_ray.report import fonts
 from gaelm_ray.report.wording import one_line
@@ -13,12 +14,12 @@ from gaelm_ray.report.wording import one_line
 MAIN_FAMILY = "DejaVu Sans"  # comes with Matplotlib
 SIZE = 7.5
 LINE = 1.3 * SIZE
+MOST_CHARACTERS = 400
 
 
-@cache
-def _font_of(family: str) -> str:
+def font_of(family: str) -> FT2Font:
     upright = FontProperties(family=[family], style="normal", weight="normal", stretch="normal")
-    return findfont(upright, fallback_to_default=False)
+    return get_font(findfont(upright, fallback_to_default=False))
 
 
 @cache
@@ -30,26 +31,23 @@ def _other_families() -> list[str]:
 
 
 @cache
-def _glyph(character: str) -> tuple[str, float] | None:
-    """The first family that has the character, and its width there."""
+def _family_with(character: str) -> str | None:
+    def has_it(family: str) -> bool:
+        return bool(font_of(family).get_char_index(ord(character)))
 
-    def look(family: str) -> tuple[str, float] | None:
-        font = get_font(_font_of(family))
-        if not font.get_char_index(ord(character)):
-            return None
-        font.set_size(SIZE, 72)
-        return family, font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
-
-    return look(MAIN_FAMILY) or next(filter(None, map(look, _other_families())), None)
+    return MAIN_FAMILY if has_it(MAIN_FAMILY) else next(filter(has_it, _other_families()), None)
 
 
-def families(texts: Iterable[str]) -> list[str]:
-    found = {glyph[0] for text in texts for glyph in map(_glyph, set(text) - {"\n"}) if glyph}
-    return [MAIN_FAMILY, *sorted(found - {MAIN_FAMILY}, key=lambda family: (family != fonts.FAMILY, family))]
+def families(text: str) -> list[str]:
+    """Those that Matplotlib needs for `text`, in the order in which it should try them."""
+    others = {family for family in map(_family_with, set(text) - {"\n"}) if family and family != MAIN_FAMILY}
+    return [MAIN_FAMILY, *sorted(others, key=lambda family: (family != fonts.FAMILY, family))]
 
 
+@lru_cache(4096)
 def width(text: str) -> float:
-    return max(sum(glyph[1] for glyph in map(_glyph, line) if glyph) for line in text.split("\n"))
+    font = FontProperties(families(text), "normal", "normal", "normal", "normal", SIZE)
+    return max(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in text.split("\n"))
 
 
 def height(text: str) -> float:
@@ -58,24 +56,30 @@ def height(text: str) -> float:
 
 def fitted(text: str, room: float, lines: int = 1) -> str:
     """Wrapped, and cut in the middle if need be. A character that no font has is spelled as its code, not a box."""
-    text = one_line(text)
-    text = "".join(c if _glyph(c) else f"[U+{ord(c):04X}]" for c in (text[:200] + text[200:][-200:]))
+    text = _shortened(one_line(text), MOST_CHARACTERS)
+    text = "".join(letter if _family_with(letter) else f"[U+{ord(letter):04X}]" for letter in text)
     done: list[str] = []
     while width(text) > room and len(done) < lines - 1:
-        end = _fitting(text, room)
-        space = text.rfind(" ", 0, end + 1)
-        end = space if space > end // 4 else end
-        done.append(text[:end])
-        text = text[end:].lstrip()
-    if width(text) > room:
-        half = (room - width("…")) / 2
-        text = text[: _fitting(text, half)] + "…" + text[len(text) - _fitting(text[::-1], half) :]
-    return "\n".join([*done, text])
+        done.append(_first_line(text, room))
+        text = text[len(done[-1]) :].lstrip()
+    length = _likely_length(text, room)
+    while length > 3 and width(_shortened(text, length)) > room:
+        length -= 1
+    return "\n".join([*done, _shortened(text, length)]).rstrip()
 
 
-def _fitting(text: str, room: float) -> int:
-    """How many characters fit; at least one."""
-    for count, character in enumerate(text):
-        if (room := room - width(character)) < 0:
-            return max(1, count)
-    return len(text)
+def _first_line(text: str, room: float) -> str:
+    length = _likely_length(text, room)
+    while length > 1 and width(text[:length]) > room:
+        length -= 1
+    line = textwrap.wrap(text, length)[0]
+    return line if len(line) > length // 4 else text[:length]
+
+
+def _likely_length(text: str, room: float) -> int:
+    """At least as many of its characters as fit, unless some are far wider than others."""
+    return len(text) if width(text) <= room else int(len(text) * room / width(text)) + 3
+
+
+def _shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length // 2]}…{text[len(text) - (length - 1) // 2 :]}"

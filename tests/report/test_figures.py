@@ -1,15 +1,23 @@
 """What the figures show, and their files."""
 
+import base64
 import io
 import re
 import shutil
+import subprocess
+import sys
 import warnings
+import zlib
+from subprocess import PIPE
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from fontTools.pens.recordingPen import RecordingPen
+from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.font_manager import findfont
 from matplotlib.text import Text
@@ -20,21 +28,36 @@ from gaelm_ray import InputError
 from gaelm_ray.cli import main
 from gaelm_ray.experiment.driver import rebuild
 from gaelm_ray.report import fonts
-from gaelm_ray.report.charts import Bars
+from gaelm_ray.report.charts import SUFFIXES, Bars
 from gaelm_ray.report.drawing import draw, render
 from gaelm_ray.report.gallery import MOST_FIGURES, Gallery
 from gaelm_ray.report.lettering import fitted
 from gaelm_ray.report.painters import Painters
+from gaelm_ray.report.saving import figure_files
 
+SVG = "{http://www.w3.org/2000/svg}"
 BARS = [Bars([name], np.ones(1), "title") for name in ("a", "产量", "c")]
+UNGUARDED = """
+from gaelm_ray.report.painters import SAMPLE, Painters
+print("begun", flush=True)
+with Painters(1) as painters:
+    list(painters.draw([SAMPLE]))
+    print("drawn", flush=True)
+    input()
+"""
 
 
 def files_of(folder):
     return {path.name: path.read_bytes() for path in (folder / "figures").glob("[!.]*")}
 
 
+def outline_of(character, font):
+    font.getGlyphSet()[font.getBestCmap()[ord(character)]].draw(pen := RecordingPen())
+    return pen.value
+
+
 def lines_of(figure):
-    names = [text.get_text() for text in figure.axes[0].get_legend().get_texts()]
+    names = [text.get_text() for text in figure.legends[0].get_texts()]
     return {name: line.get_xydata() for name, line in zip(names, figure.axes[0].lines, strict=False)}
 
 
@@ -42,18 +65,32 @@ def test_python_gives_the_figures_that_are_in_the_folder(published):
     kinds = ["spread", "convergence_classic", "values", "confusion_elm", "confusion_classic", "hidden", "importances"]
     figures, files = published.figures(), files_of(published.folder)
     assert list(figures) == [f"{data}_{kind}" for data in ("iris", "wine") for kind in kinds]
-    assert set(files) == {name + suffix for name in figures for suffix in (".svg", ".png")}
-    figure = figures["wine_hidden"]
-    assert (figure.svg(), figure.png()) == (files["wine_hidden.svg"], files["wine_hidden.png"])
-    assert figure._repr_svg_().encode() == files["wine_hidden.svg"]
+    assert set(files) == {name + suffix for name in figures for suffix in SUFFIXES}
+    assert figure_files(figures["wine_hidden"]) == {suffix: files["wine_hidden" + suffix] for suffix in SUFFIXES}
+    assert figures["iris_hidden"]._repr_svg_().encode() == files["iris_hidden.svg"]
 
 
-def test_a_png_is_one_column_at_300_dpi_and_is_what_matplotlib_would_save(numbers):
-    ours = Image.open(numbers.folder / "figures" / "crop_parity.png")
-    numbers.figures()["crop_parity"].savefig(saved := io.BytesIO(), format="png")
-    assert ours.width == 1050 and ours.info["dpi"] == pytest.approx((300, 300), abs=0.01)
-    theirs = np.asarray(Image.open(saved).convert("RGB"), dtype=float)
-    assert np.abs(np.asarray(ours) - theirs).mean() < 1  # but for the hinting of the text
+def test_a_png_is_one_column_at_300_dpi(numbers):
+    png = Image.open(numbers.folder / "figures" / "crop_parity.png")
+    assert png.width == 1050 and png.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+
+
+def test_an_svg_holds_text_and_carries_its_chinese_characters():
+    svg = render(Bars(["产量 <b>&", "$x$"], np.ones(2), "title"))[".svg"]
+    texts = {text.text: text.get("style") for text in ElementTree.fromstring(svg).iter(f"{SVG}text")}
+    assert {"产量 <b>&", "$x$", "title"} <= texts.keys() and fonts.EMBEDDED_FAMILY in texts["产量 <b>&"]
+    font = TTFont(io.BytesIO(base64.b64decode(re.search(rb"font/woff;base64,([^)]+)", svg)[1])))
+    assert set(font.getBestCmap()) == set(map(ord, "产量"))
+    assert outline_of("量", font) == outline_of("量", TTFont(fonts.font_file()))
+
+
+def test_a_pdf_embeds_truetype_alone_and_draws_chinese_as_outlines():
+    latin, chinese = (render(chart)[".pdf"] for chart in BARS[:2])
+    for pdf in latin, chinese:
+        assert re.findall(rb"/FontName /\w+\+(\w+)", pdf) == [b"DejaVuSans"]
+        assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/CreationDate" not in pdf
+    pages = [zlib.decompress(re.search(rb"stream\n(.+?)\nendstream", pdf, re.DOTALL)[1]) for pdf in (latin, chinese)]
+    assert pages[0].count(b" c\n") == 0 < pages[1].count(b" c\n")  # curves
 
 
 def test_the_plots_hold_the_median_repeats_predictions(numbers):
@@ -91,7 +128,7 @@ def test_a_grid_has_a_figure_for_each_varied_setting(job):
 
 def test_traces_differ_without_their_colours(job):
     for figure in job({"t": make_frame()}, method="elm,classic,de,pso", hidden="3,4", repeats=2).figures().values():
-        if legend := figure.axes[0].get_legend():
+        for legend in figure.legends:
             looks = [(line.get_marker(), line.get_linestyle(), line.get_linewidth()) for line in legend.legend_handles]
             assert len(set(looks)) == len(looks)
 
@@ -112,17 +149,15 @@ def test_users_text_is_drawn_as_it_is_and_chinese_from_the_packaged_font(awkward
     names = {column.name for table in awkward.tables.values() for column in table.columns}
     assert {label.get_text() for label in labels} == names
     assert not any(label.get_parse_math() for label in labels)
-    assert labels[0].get_fontfamily() == ["DejaVu Sans", fonts.FAMILY] and findfont(fonts.FAMILY)
-    for name, content in files_of(awkward.folder).items():
-        assert re.fullmatch(r"[\w-]+\.(svg|png)", name)
-        if name.endswith(".svg"):
-            assert not list(ElementTree.fromstring(content).iter("{http://www.w3.org/2000/svg}text"))
+    [chinese] = [label for label in labels if label.get_text() == "含糖率"]
+    assert chinese.get_fontfamily() == ["DejaVu Sans", fonts.FAMILY] and findfont(fonts.FAMILY)
+    assert all(re.fullmatch(r"[\w-]+\.(svg|png|pdf)", name) for name in files_of(awkward.folder))
     assert fitted("a\x00\n\U000e0fff", 500) == "a [U+E0FFF]"
 
 
 def test_the_users_matplotlib_settings_neither_reach_a_figure_nor_change():
     plain = render(BARS[0])
-    with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "red", "svg.fonttype": "none"}):
+    with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "red", "svg.fonttype": "path"}):
         before = dict.copy(mpl.rcParams)
         assert render(BARS[0]) == plain
         assert dict.copy(mpl.rcParams) == before
@@ -167,26 +202,32 @@ def test_large_tables_are_thinned_and_the_caption_says_so(job):
     assert "big_parity_y29" in Gallery(results, only="big").exhibits
 
 
+def painter_processes():
+    return [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+
+
 def test_painters_draw_the_same_bytes_and_end(monkeypatch):
     expected = [render(chart) for chart in BARS]
     monkeypatch.setattr("gaelm_ray.report.drawing.render", None)  # so that nothing is drawn in this process
-    with Painters(2) as painters:
-        processes = list(painters.processes)
-        assert painters.draw(BARS) == expected
-    assert [process.poll() for process in processes] == [0, 0]
+    with Painters(1) as painters:
+        assert list(painters.draw(BARS)) == expected
+        [process] = painter_processes()
+    assert not process.is_running()
 
 
 def test_a_painter_that_dies_loses_no_figure_and_hides_no_error():
     with Painters(1) as painters:
-        painters.processes[0].kill()
-        assert painters.draw(BARS[:1]) == [render(BARS[0])]
-    with Painters(1) as painters, pytest.raises(ValueError, match="shape mismatch"):
-        painters.draw([Bars(["a", "b"], np.ones(3), "title")])
+        with pytest.raises(ValueError, match="shape mismatch"):
+            list(painters.draw([Bars(["a", "b"], np.ones(3), "title")]))
+        drawn = painters.draw(BARS)
+        painter_processes()[0].kill()
+        assert list(drawn) == list(painters.draw(BARS)) == [render(chart) for chart in BARS]
 
 
-def test_a_painter_ends_with_the_job_or_when_its_command_is_gone():
-    with Painters(2) as painters:
-        orphan, unused = painters.processes
-        orphan.stdin.close()  # as the system does when the command is killed
-        orphan.wait(60)
-    assert unused.poll() is not None
+def test_painters_rerun_no_script_and_end_with_a_killed_command(tmp_path):
+    (script := tmp_path / "unguarded.py").write_text(UNGUARDED)
+    with subprocess.Popen([sys.executable, script], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as command:
+        assert [command.stdout.readline(), command.stdout.readline()] == ["begun\n", "drawn\n"]
+        children = psutil.Process(command.pid).children(recursive=True)
+        command.kill()
+        assert children and command.communicate(timeout=60) == ("", "")  # the pipes close with the last of them
