@@ -3,6 +3,7 @@
 import re
 import textwrap
 from functools import cache, lru_cache
+from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.ft2font import FT2Font
@@ -15,11 +16,11 @@ MAIN_FAMILY = "DejaVu Sans"  # comes with Matplotlib
 SIZE = 7.5
 LINE = 1.3 * SIZE
 MOST_CHARACTERS = 400
+UPRIGHT: dict[str, Any] = dict.fromkeys(("style", "weight", "stretch"), "normal")
 
 
 def font_of(family: str) -> FT2Font:
-    upright = FontProperties(family=[family], style="normal", weight="normal", stretch="normal")
-    return get_font(findfont(upright, fallback_to_default=False))
+    return get_font(findfont(FontProperties(family=[family], **UPRIGHT), fallback_to_default=False))
 
 
 @cache
@@ -46,7 +47,7 @@ def families(text: str) -> list[str]:
 
 @lru_cache(4096)
 def width(text: str) -> float:
-    font = FontProperties(families(text), "normal", "normal", "normal", "normal", SIZE)
+    font = FontProperties(family=families(text), size=SIZE, **UPRIGHT)
     return max(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in text.split("\n"))
 
 

@@ -5,15 +5,13 @@ to draw is drawn in this process, where the error shows.
 """
 
 import gc
-import logging
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Self
 
@@ -22,6 +20,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from gaelm_ray.report.charts import Chart, Plot, Scale, Trace
 
+STDERR = 2
 MOST_PAINTERS = 4
 SAMPLE = Plot([Trace("sample", np.arange(2), np.arange(2), 0, band=np.eye(2))], Scale("x"), Scale("y"))
 
@@ -32,7 +31,7 @@ class Painters:
     def __init__(self, count: int = 0) -> None:
         self._pool: ProcessPoolExecutor | None = None
         if count:
-            with suppress(OSError, NotImplementedError):  # where the system gives no processes or no semaphores
+            with suppress(OSError, NotImplementedError), _muted():  # a system may give no processes or semaphores
                 self._lifeline = multiprocessing.Pipe(duplex=False)
                 self._pool = ProcessPoolExecutor(
                     count, initializer=_prepare, initargs=self._lifeline[:1], env={"OPENBLAS_NUM_THREADS": "1"}
@@ -67,6 +66,17 @@ class Painters:
         )
 
 
+@contextmanager
+def _muted() -> Iterator[None]:
+    """Processes that start within it have no standard error, where each would print a traceback at Ctrl-C."""
+    with os.fdopen(os.dup(STDERR), "wb") as kept, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), STDERR)
+
+
 def _render(chart: Chart) -> Drawn:
     from gaelm_ray.report.drawing import render
 
@@ -74,9 +84,7 @@ def _render(chart: Chart) -> Drawn:
 
 
 def _prepare(lifeline: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command, which then ends the pool
     threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
-    logging.disable()  # the terminal is the command's
     gc.disable()  # while loading, when nothing is garbage
     _render(SAMPLE)
     gc.freeze()

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any
 
 import matplotlib as mpl
@@ -113,5 +114,7 @@ def _pdf(figure: Figure) -> bytes:
             text.set_path_effects([])
 
 
+@cache
 def _is_truetype(family: str) -> bool:
-    return family == MAIN_FAMILY or (font_of(family).get_sfnt_table("maxp") or {}).get("version") == (1, 0)
+    profile = font_of(family).get_sfnt_table("maxp")
+    return profile is not None and profile["version"] == (1, 0)  # with PostScript outlines it is 0.5

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from gaelm_ray.report.charts import Scale
 from gaelm_ray.report.lettering import LINE, SIZE, fitted, height, width
@@ -79,7 +79,7 @@ def _set_ticks(axis: Axis, scale: Scale, names: list[str]) -> None:
         largest = max(abs(low), abs(high))
         most = 6 if largest < 1e4 and high - low > 0.01 else 4
         if scale.log:
-            locator = LogLocator(numticks=most + 1)
+            locator: Locator = LogLocator(numticks=most + 1)
             axis.set_minor_locator(NullLocator())
         else:
             locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=scale.whole, min_n_ticks=1 if scale.whole else 3)
