@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
 from gaelm_ray.catalog import METHODS
 from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.tasks import Classifier, Estimator, Regressor, say
 from gaelm_ray.execution.machine import cores
 from gaelm_ray.methods.tasks import Generation, Monitor
+from gaelm_ray.model.support import support_of
 from gaelm_ray.settings.declaration import parse_group
 from gaelm_ray.settings.execution import Execution
 
@@ -56,15 +60,29 @@ class Evolving(Estimator):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class GAELMClassifier(Classifier, Evolving):
+class Selecting(Evolving):
+    """An evolving estimator for tables, which can choose among their columns."""
+
+    select_inputs: bool = False
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """A mask of the columns of `X` that the model uses, or their places. Without `select_inputs` it uses all."""
+        check_is_fitted(self, "model_")
+        places = np.array(support_of(self.model_).places)
+        return places if indices else np.isin(np.arange(self.n_features_in_), places)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GAELMClassifier(Classifier, Selecting):
     """A classifier of evolved extreme learning machines.
 
-    `method` is `ensemble`, `classic`, `de` or `pso`. `n_jobs` or `address` spread the fit over Ray where that
+    `method` is `ensemble`, `kelm`, `classic`, or a search such as `pso`. `select_inputs=True` first lets a GA choose
+    among the columns: `get_support()` says which. `n_jobs` or `address` spread the fit over Ray where that
     is faster, and `backend="ray"` does so always. `callback` gets each generation's `generation`, `best_loss`,
     `mean_loss` and `evaluations` as one object, and stops the search by returning True.
     """
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class GAELMRegressor(Regressor, Evolving):
+class GAELMRegressor(Regressor, Selecting):
     """A regressor of evolved extreme learning machines, with the parameters of `GAELMClassifier`."""

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, validate_data
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.tables.frames import describe_frame, frame_inputs
+from gaelm_ray.tables.names import listed
 
 
 def training_inputs(estimator: Any, X: Any) -> tuple[tuple[Column, ...], np.ndarray]:
@@ -25,6 +26,23 @@ def new_inputs(estimator: Any, X: Any, columns: tuple[Column, ...]) -> np.ndarra
         X = validate_data(estimator, X, reset=False, skip_check_array=True)
         return frame_inputs(pd.DataFrame(X), columns)
     return _numbers(estimator, X, reset=False)
+
+
+def chosen_inputs(estimator: Any, X: Any, columns: tuple[Column, ...], places: list[int]) -> np.ndarray:
+    """For a model of the `columns` at `places` among those of the fit. `X` has all of them, or only the model's."""
+    if isinstance(X, pd.DataFrame) and hasattr(estimator, "feature_names_in_"):
+        names = [column.name for column in columns]
+        if missing := [name for name in names if name not in X.columns]:
+            raise InputError(f"X lacks {listed(missing)}, which select_inputs chose: give every chosen column")
+        return frame_inputs(X[names], columns)
+    given = X
+    if not isinstance(X, pd.DataFrame):
+        X = check_array(X, dtype=None, accept_sparse="csr", ensure_all_finite=False, estimator=estimator)
+        X = pd.DataFrame(X.toarray() if sparse.issparse(X) else X).infer_objects()
+    if X.shape[1] != len(columns):
+        validate_data(estimator, given, reset=False, skip_check_array=True)
+        X = X.iloc[:, places]
+    return frame_inputs(X, columns)
 
 
 def _numbers(estimator: Any, X: Any, reset: bool) -> np.ndarray:

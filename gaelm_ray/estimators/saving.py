@@ -17,6 +17,8 @@ from gaelm_ray.estimators.tasks import Classifier, Estimator
 from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.model.files import begins_as_model, read_model, write_model
 from gaelm_ray.model.model import Model
+from gaelm_ray.model.support import support_of
+from gaelm_ray.settings.class_weight import BALANCED, weights_by_class
 
 
 def save_model(model: Estimator, path: str | os.PathLike[str], overwrite: bool = False) -> None:
@@ -60,11 +62,15 @@ def as_estimator(model: Model | Forecaster) -> Any:
     estimator._adopt(model)
     estimator._by_name = True
     if model.about.get("named_columns", True):
-        estimator.feature_names_in_ = np.array([column.name for column in model.columns], dtype=object)
+        estimator.feature_names_in_ = np.array(support_of(model).names, dtype=object)
     if classes:
         labels = [np.array(saved["values"], saved["dtype"]) for saved in model.about.get("labels", [])]
         labels = labels or [_labels_of(column) for column in model.target_columns]
         estimator.classes_ = labels[0] if len(labels) == 1 else labels
+        if estimator.class_weight not in (None, BALANCED):
+            given = weights_by_class(estimator.class_weight)
+            weights = [{label: given.get(str(label), 1.0) for label in each.tolist()} for each in labels]
+            estimator.class_weight = weights[0] if len(labels) == 1 else weights
     return estimator
 
 

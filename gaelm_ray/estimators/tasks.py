@@ -21,11 +21,19 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from gaelm_ray.data.dataset import Column, Dataset
 from gaelm_ray.data.twins import find_twins
 from gaelm_ray.errors import InputError
-from gaelm_ray.estimators.inputs import group_codes, new_inputs, row_weights, target_names, training_inputs
+from gaelm_ray.estimators.inputs import (
+    chosen_inputs,
+    group_codes,
+    new_inputs,
+    row_weights,
+    target_names,
+    training_inputs,
+)
 from gaelm_ray.execution.fitting import fit_model
 from gaelm_ray.limits import MAX_CATEGORIES
 from gaelm_ray.methods.tasks import Monitor
 from gaelm_ray.model.model import Model
+from gaelm_ray.model.support import support_of
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.groups import SETTINGS
 from gaelm_ray.settings.method import METHOD_SETTINGS, method_settings
@@ -91,11 +99,12 @@ class Estimator(BaseEstimator):
         return int(check_random_state(self.random_state).randint(2**31))
 
     def _adopt(self, model: Model) -> None:
-        self.model_ = model
-        self.n_features_in_ = len(model.columns)
+        self.model_, support = model, support_of(model)
+        self.n_features_in_ = len(support.names)
         self.n_evaluations_ = model.about["evaluations"]
         self.hidden_ = model.nodes
-        self.feature_importances_ = model.importances
+        self.feature_importances_ = np.zeros(self.n_features_in_)
+        self.feature_importances_[support.places] = model.importances
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -105,16 +114,25 @@ class Estimator(BaseEstimator):
         return pd.DataFrame({"generation": np.arange(len(best)), "best_loss": best, "mean_loss": mean})
 
     def outside_range(self, X: Any) -> pd.DataFrame:
-        """True for each cell that lies outside its column's training range, or is a category not seen there."""
+        """True for each cell that lies outside its column's training range, or is a category not seen there.
+
+        A column that `select_inputs` did not choose is False throughout.
+        """
         outside = self._apply(Model.outside, X)
         if outside is None:
             raise InputError("this model was saved in format 1, which keeps no ranges: fit it again")
         index = X.index if isinstance(X, pd.DataFrame) else None
-        return pd.DataFrame(outside, index, [column.name for column in self.model_.columns])
+        names, places = support_of(self.model_)
+        marks = pd.DataFrame(outside, index, places)
+        if np.shape(X)[1] >= len(names):
+            marks = marks.reindex(columns=range(len(names)), fill_value=False)
+        return marks.rename(columns=names.__getitem__)
 
     def _apply(self, function: Callable[[Model, np.ndarray], Any], X: Any) -> Any:
         check_is_fitted(self, "model_")
-        names = [column.name for column in self.model_.columns]
+        names, places = support_of(self.model_)
+        if len(places) < len(names):
+            return function(self.model_, chosen_inputs(self, X, self.model_.columns, places))
         if self._by_name and isinstance(X, pd.DataFrame) and set(names) <= set(X.columns):
             X = X[names]
         return function(self.model_, new_inputs(self, X, self.model_.columns))

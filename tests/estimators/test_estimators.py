@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import make_frame
-from sklearn.base import is_regressor
+from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_iris, load_wine, make_classification, make_friedman1
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -43,6 +43,7 @@ def expected_failures(estimator):
         GAELMRegressor(**QUICK),
         GAELMClassifier(method="classic", **QUICK),
         GAELMRegressor(method="classic", **QUICK),
+        GAELMRegressor(method="classic", select_inputs=True, **QUICK),
     ],
     expected_failed_checks=expected_failures,
 )
@@ -152,3 +153,12 @@ def test_the_estimator_and_the_command_fit_the_same_model(method, tmp_path):
 def test_a_wrong_parameter_is_named():
     with pytest.raises(InputError, match=r"crossover_rate = 2 .* from 0 to 1"):
         GAELMRegressor(crossover_rate=2).fit([[0], [1]], [0, 1])
+
+
+def test_a_loaded_model_can_be_fitted_again_with_its_class_weights(tmp_path):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    settings = {"method": "elm", "class_weight": "1=5", "repeats": 1, "save": "models", "backend": "inline"}
+    run(X.assign(y=y), task="classification", out=tmp_path, **settings)
+    [path] = (tmp_path / "models").glob("*.npz")
+    model = clone(load_model(path))
+    assert model.class_weight == {0: 1, 1: 5, 2: 1} and model.fit(X, y).score(X, y) > 0.9
