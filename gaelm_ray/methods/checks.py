@@ -47,12 +47,7 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
     for name, genomes in (("population", settings.population), ("offspring", settings.offspring or 0)):
         if genomes > MAX_POPULATION:
             raise InputError(f"{name} = {genomes:,} is over the limit of {MAX_POPULATION:,}: give fewer")
-    evaluations = settings.generations * (settings.offspring or settings.population)
-    if evaluations > MAX_EVALUATIONS and not settings.patience:
-        raise InputError(
-            f"a run would evaluate {evaluations:,} genomes, over the limit of {MAX_EVALUATIONS:,}: "
-            "lower generations or population, or set patience"
-        )
+    _check_evaluations(settings)
     if method.code == "classic":
         genomes = 1 if method.role == "plain" else max(settings.population, settings.offspring or 0)
         if (genes := genomes * max(settings.hidden) * (shape.features + 1)) > MAX_GENES:
@@ -60,6 +55,21 @@ def check_request(settings: MethodSettings, dataset: Dataset) -> None:
                 f"a population would hold {genes:,} genes, over the limit of {MAX_GENES:,}: "
                 "lower population, offspring or hidden"
             )
+
+
+def _check_evaluations(settings: MethodSettings) -> None:
+    budget = settings.max_evaluations
+    if budget and budget < settings.population:
+        raise InputError(
+            f"max_evaluations = {budget:,} is less than the first population of {settings.population:,}: "
+            "raise it, or lower population"
+        )
+    evaluations = budget or settings.generations * (settings.offspring or settings.population)
+    if evaluations > MAX_EVALUATIONS and not settings.patience:
+        raise InputError(
+            f"a run would evaluate {evaluations:,} genomes, over the limit of {MAX_EVALUATIONS:,}: "
+            f"lower {'max_evaluations' if budget else 'generations or population'}, or set patience"
+        )
 
 
 def _check_estimator(settings: MethodSettings, dataset: Dataset) -> None:
