@@ -19,6 +19,7 @@ from gaelm_ray.tables.cells import cells_of
 from gaelm_ray.tables.matching import as_given, read_inputs
 from gaelm_ray.tables.names import counted
 from gaelm_ray.tables.writing import print_csv
+from gaelm_ray.thresholds import Threshold, parse_threshold
 
 if TYPE_CHECKING:
     from gaelm_ray.forecast.forecaster import Forecaster
@@ -31,13 +32,15 @@ def predict_file(
     interval: float | None,
     settings: DataSettings,
     overwrite: bool = False,
+    threshold: str | None = None,
 ) -> None:
     """Write the table's columns and the predictions, or the forecast from it, to `out`, or as CSV to stdout."""
     if out is not None:
         check_name(out, table, model_path)
     model = read_model(model_path)
+    rule = None if threshold is None else parse_threshold(threshold, model.target_columns)
     if isinstance(model, Model):
-        frame, given = _predicted(model, table, interval, settings)
+        frame, given = _predicted(model, table, interval, settings, rule)
     else:
         frame, given = _forecast(model, table, interval, settings)
     if out is None:
@@ -79,7 +82,7 @@ def _forecast(
 
 
 def _predicted(
-    model: Model, table: Path, interval: float | None, settings: DataSettings
+    model: Model, table: Path, interval: float | None, settings: DataSettings, threshold: Threshold | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table with the new columns, and the names of its inputs."""
     if interval is not None:
@@ -87,7 +90,9 @@ def _predicted(
     frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say)
     names = [column.name for column in model.columns]
     names = names if set(names) <= set(frame.columns) else list(frame.columns)
-    added = dict(_predictions(model, inputs, interval))
+    if threshold:
+        _say(f"The prediction is {threshold.label!r} where its probability is {threshold.least:g} or more")
+    added = dict(prediction_columns(model, inputs, interval, threshold))
     if (outside := model.outside(inputs)) is not None:
         added[OUTSIDE_COLUMN] = _marks(outside, np.array([column.name for column in model.columns], dtype=object))
     taken = {str(name).casefold() for name in frame.columns}
@@ -103,7 +108,9 @@ def _say(note: str) -> None:
     print(f"{note}.", file=sys.stderr)
 
 
-def _predictions(model: Model, inputs: np.ndarray, level: float | None) -> Iterator[tuple[str, Any]]:
+def prediction_columns(
+    model: Model, inputs: np.ndarray, level: float | None, threshold: Threshold | None = None
+) -> Iterator[tuple[str, Any]]:
     """The new columns. With several targets, their names carry the target's."""
     predicted = model.predict(inputs)
     shares = model.probabilities(inputs) if model.task == "classification" else []
@@ -112,6 +119,8 @@ def _predictions(model: Model, inputs: np.ndarray, level: float | None) -> Itera
         of = f"_{target.name}" if len(model.target_columns) > 1 else ""
         values = predicted[:, index]
         if shares:
+            if threshold and threshold.label in target.categories:
+                values = threshold.decide(target, shares[index])
             yield f"prediction{of}", _labels(target).take(values.astype(np.intp))
             for code, label in enumerate(target.categories):
                 yield f"probability{of}_{label}", shares[index][:, code]

@@ -1,23 +1,21 @@
 """`gaelm predict --out`: it replaces its own earlier output, and nothing else.
 
-A CSV file has no place for a mark, so each output's stamp is kept in the user's cache folder. A file with no stamp
-there, from another computer or from release 0.1.0, is known by its form and its columns.
+A file with no stamp in the cache, from another computer or from release 0.1.0, is known by its form and its columns.
 """
 
 import codecs
-import hashlib
-import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from gaelm_ray.atomic import is_among, replacing, stamp_of, write_stamped, writing_to
+from gaelm_ray.atomic import is_among, writing_to
 from gaelm_ray.errors import InputError
+from gaelm_ray.outputs import Outputs
 from gaelm_ray.tables.writing import check_suffix, is_plain_workbook, table_file
 
+OUTPUTS = Outputs("predict")
 OUTSIDE_COLUMN = "outside_training_range"
 ADDED_COLUMN = re.compile(r"prediction(_.+)?|probability_.+", re.DOTALL)
 
@@ -36,9 +34,9 @@ def check_replaceable(out: Path, inputs: Sequence[str], targets: Sequence[str]) 
     with writing_to(out):
         if not out.exists() or (out.is_file() and not out.stat().st_size):
             return
-        if stamps := _stamps(out):
-            if stamp_of(out) in stamps:
-                return
+        if OUTPUTS.is_own(out):
+            return
+        if OUTPUTS.stamps(out):
             cause = "has changed since gaelm wrote it"
         elif _looks_like_output(out, inputs, targets):
             return
@@ -48,23 +46,7 @@ def check_replaceable(out: Path, inputs: Sequence[str], targets: Sequence[str]) 
 
 
 def write_predictions(frame: pd.DataFrame, out: Path) -> None:
-    with replacing(out) as scratch:
-        new = write_stamped(scratch, table_file(frame, out.name))
-        stamps = [*_stamps(out)[-3:], new]  # an earlier file stays if it is held open
-        with suppress(OSError, RuntimeError), replacing(_stamps_path(out)) as kept:
-            kept.write_text(" ".join(stamps), encoding="utf-8")
-
-
-def _stamps(out: Path) -> list[str]:
-    with suppress(OSError, RuntimeError, ValueError):
-        return _stamps_path(out).read_text(encoding="utf-8").split()
-    return []
-
-
-def _stamps_path(out: Path) -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-    name = hashlib.sha256(os.fsencode(os.path.normcase(out.resolve()))).hexdigest()[:32]
-    return Path(cache, "gaelm_ray", "predicted", name)
+    OUTPUTS.write(out, table_file(frame, out.name))
 
 
 def _looks_like_output(path: Path, inputs: Sequence[str], targets: Sequence[str]) -> bool:

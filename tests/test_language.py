@@ -1,8 +1,8 @@
 """Every sentence of the code has its Chinese, with the same fields."""
 
+import json
 from string import Formatter
 
-import json
 import numpy as np
 import pytest
 from babel.messages.extract import extract_from_dir
@@ -57,7 +57,9 @@ def test_the_language_ends_with_its_block():
 
 
 def test_a_stored_phrase_is_said_again_in_another_language():
-    note = phrase_count("{count:,} group by {name}", "{count:,} groups by {name}", np.int64(1200), name=listed(["{a}", "b"]))
+    note = phrase_count(
+        "{count:,} group by {name}", "{count:,} groups by {name}", np.int64(1200), name=listed(["{a}", "b"])
+    )
     assert note == "1,200 groups by '{a}', 'b'"
     with speaking("zh"):
         assert said(json.loads(json.dumps(parts_of(note)))) == "按 '{a}'、'b' 分为 1,200 组"

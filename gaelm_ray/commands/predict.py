@@ -18,14 +18,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("table", type=Path, help="The rows to predict, or the history to forecast from.")
     parser.add_argument("--out", type=Path, metavar="FILE", help="A .csv, .xlsx or .parquet file. By default, stdout.")
     parser.add_argument("--interval", type=float, metavar="SHARE", help="Add a prediction interval, such as 0.9.")
+    parser.add_argument(
+        "--threshold",
+        metavar="[CLASS=]SHARE",
+        help="Predict a class from this probability on, as in ill=0.2. Of two classes, the second needs no name.",
+    )
     add_flags(parser, [SETTINGS["overwrite"]])
     add_flags(parser, READING)
 
 
 def main(
-    model: Path, table: Path, out: Path | None, interval: float | None, overwrite: bool | None, **flags: Any
+    model: Path,
+    table: Path,
+    out: Path | None,
+    interval: float | None,
+    threshold: str | None,
+    overwrite: bool | None,
+    **flags: Any,
 ) -> int:
     from gaelm_ray.predicting import predict_file
 
-    predict_file(model, table, out, interval, parse_group(DataSettings, flags), bool(overwrite))
+    predict_file(model, table, out, interval, parse_group(DataSettings, flags), bool(overwrite), threshold)
     return 0

@@ -59,7 +59,8 @@ def how_tested(dataset: Dataset, splitter: Splitter, train_rows: int, test_rows:
         text = (ALL_ROWS_USED if dataset.groups is None else GROUPS_WHOLE)[splitter.kind]
     elif splitter.kind == "given":
         text = message(
-            "Each repeat tests on the {test:,} rows of the test table, and trains on the {train:,} that it does not " "repeat."
+            "Each repeat tests on the {test:,} rows of the test table, and trains on the {train:,} that it does not "
+            "repeat."
         )
     elif dataset.groups is not None:
         text = message(

@@ -74,9 +74,7 @@ def _read_series(table: Table, roles: Roles, settings: DataSettings) -> Reading 
     except InputError:
         if settings.horizon or not roles.inputs:
             raise
-        table.notes.append(
-            phrase("No forecast can be made, so time is the input; set horizon to see why")
-        )
+        table.notes.append(phrase("No forecast can be made, so time is the input; set horizon to see why"))
         return None
     if missing := np.count_nonzero(np.isnan(dataset.targets) & (dataset.rows > 0)[:, None]):
         notes.append(phrase("Missing values, which are not scored: {count:,}", count=missing))
