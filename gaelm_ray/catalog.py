@@ -104,7 +104,16 @@ METHODS = {
         "evolved",
         "kernel",
         uses=(*EVERY, *SEARCH, *GENETIC, "search"),
-        defaults={"hidden": (), "fitness": "loo"},
+        defaults={
+            "hidden": (),
+            "population": 10,
+            "generations": 10,
+            "crossover_rate": 0.8,
+            "mutation_rate": 0.5,
+            "selection": "tournament",
+            "crossover": "blend",
+            "fitness": "loo",
+        },
     ),
     "linear": _rival(
         message("Linear model"),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaelm_ray.training.inverse import Inverse
+from gaelm_ray.training.kernel_ridge import KernelRidge
 from gaelm_ray.training.sample import Sample
 from gaelm_ray.training.solvers import (
     LOOP_PRODUCTS,
@@ -136,7 +136,6 @@ class Dual:
     """By the rows × rows matrix, which is the smaller one for a wide layer."""
 
     def __init__(self, hidden: Hidden, sample: Sample, intercept: bool) -> None:
-        self.sample, self.intercept = sample, intercept
         self._values = values = hidden.values(slice(0, len(sample)))
         self._means = np.zeros(values.shape[:2], values.dtype)
         self._weight = sample.roots @ sample.roots
@@ -145,46 +144,21 @@ class Dual:
             values -= self._means[:, :, None]
         if sample.dataset.weights is not None:
             values *= sample.roots.astype(values.dtype)
-        self._kernels = [routine("syrk", values.dtype)(1.0, layer.T, lower=True).T for layer in values]  # upper halves
-        self._fits: dict[float, list[tuple[np.ndarray, np.ndarray]]] = {}
+        multiply = routine("syrk", values.dtype)
+        self._ridges = [KernelRidge(multiply(1.0, layer.T, lower=True).T, sample, intercept) for layer in values]
 
     @property
     def energy(self) -> np.ndarray:
-        return np.array([kernel.trace(dtype=float) for kernel in self._kernels]) / self._weight
+        return np.array([ridge.kernel.trace(dtype=float) for ridge in self._ridges]) / self._weight
 
     def outputs(self, alpha: float) -> np.ndarray:
-        sample, parts = self.sample, []
-        for fit, scored in sample.trials:
-            rows, inverses = self._solve(fit, alpha)
-            places = np.r_[tuple(scored)]
-            if sample.leave_one_out:
-                parts.append(sample.wanted - [inverse.left_out_residuals()[:, places] for inverse in inverses])
-                continue
-            outputs = []
-            for kernel, inverse in zip(self._kernels, inverses, strict=True):
-                above, below = kernel[np.ix_(rows, places)], kernel[np.ix_(places, rows)].T
-                between = np.where(rows[:, None] <= places, above, below)
-                outputs.append(inverse.coefficients @ between / sample.roots[places] + inverse.intercept[:, None])
-            parts.append(np.array(outputs))
-        return np.concatenate(parts, axis=2)
+        return np.array([ridge.outputs(alpha) for ridge in self._ridges])
 
     def readout(self, alpha: float) -> Readout:
         """Fitted on all the rows."""
-        if alpha not in self._fits:
-            self._solve(self.sample.everything, alpha)
-        coefficients, intercept = map(np.array, zip(*self._fits[alpha], strict=True))
+        coefficients, intercept = map(np.array, zip(*(ridge.fit(alpha) for ridge in self._ridges), strict=True))
         beta = (coefficients.astype(self._values.dtype) @ self._values.mT).astype(float)
         return Readout(beta, intercept - np.vecdot(beta, self._means[:, None]))
-
-    def _solve(self, segments: tuple[int, ...], alpha: float) -> tuple[np.ndarray, list[Inverse]]:
-        sample = self.sample
-        rows = np.r_[tuple(sample.segments[s] for s in sorted(segments))]
-        whole = len(rows) == len(sample)
-        own = sample.targets[:, rows], sample.roots[rows], alpha, self.intercept
-        inverses = [Inverse(kernel.copy() if whole else kernel[np.ix_(rows, rows)], *own) for kernel in self._kernels]
-        if whole:
-            self._fits[alpha] = [(inverse.coefficients, inverse.intercept) for inverse in inverses]
-        return rows, inverses
 
 
 def is_wide(nodes: int, rows: int) -> bool:
