@@ -125,7 +125,7 @@ def _table(
             (target, list(group)) for target, group in groupby(targets, lambda picture: picture.exhibit.target)
         ],
         "cut_short": data in gallery.cut_short,
-        "notes": table.notes[:LISTED_ROWS],
+        "notes": table.said_notes()[:LISTED_ROWS],
         "read": read | {"Fingerprint": table.fingerprint[:16]},
     }
 

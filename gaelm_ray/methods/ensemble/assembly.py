@@ -10,6 +10,7 @@ from gaelm_ray.methods.ensemble.merging import distinct_rows
 from gaelm_ray.methods.ensemble.smooth import Smooth
 from gaelm_ray.methods.ensemble.stacking import class_weights, mix, stack
 from gaelm_ray.methods.ensemble.trends import fit_trend
+from gaelm_ray.methods.tasks import Fit
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
@@ -19,8 +20,8 @@ TUNED = 8.0  # the independent rows that the search is taken to use up; measured
 
 def assemble(
     training: Training, settings: MethodSettings, members: Sequence[Member | Fitted], stacked: bool, completed: bool
-) -> tuple[Model, float]:
-    """The model, and its loss on left-out rows."""
+) -> Fit:
+    """The model, its loss on left-out rows, and the record of its members."""
     rows, left_out = len(training.derive(distinct_rows).dataset), [member.left_out for member in members]
     sample, by_log_loss = training.derive(final_sample, settings, rows), training.dataset.task == "classification"
     if not stacked:
@@ -39,7 +40,14 @@ def assemble(
     if completed:
         scored, for_scored = _for_each_twin(training, model, sample.rows[sample.scored], outputs.T)
         model = complete(model, training, scored, for_scored, tuned=TUNED)
-    return model, sample.loss(np.exp(sample.log_shares(outputs)) if stacked and by_log_loss else outputs)
+    validation = sample.loss(np.exp(sample.log_shares(outputs)) if stacked and by_log_loss else outputs)
+    record = {
+        "members": [member.name for member, weight in zip(members, weights, strict=True) if weight],
+        "chosen_by": sample.record["validation"],
+        "merged": rows < len(training.dataset),
+        "trend": model.trend is not None,
+    }
+    return Fit(model, validation=validation, record=record)
 
 
 def _is_smooth(member: Member | Fitted) -> bool:

@@ -74,7 +74,7 @@ def fit_boxes(training: Training, settings: MethodSettings, rows: int, others: n
     # The folds of a series know only its past, so there the fit on all rows stands alone.
     counted = slice(-1, None) if series else slice(None)
     boxes = _average([each[counted] for each in rounds[:kept]], starts[counted], thresholds) if kept else None
-    return None if boxes is None else Fitted((boxes,), best)
+    return None if boxes is None else Fitted((boxes,), best, "boxes")
 
 
 def _some_rows(sample: ScoredSample, features: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

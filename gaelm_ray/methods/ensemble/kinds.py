@@ -38,6 +38,10 @@ class Kind(Hashable, Protocol):
     def logged(self) -> bool:
         """Whether it is fitted to the target's logarithm."""
 
+    @property
+    def name(self) -> str:
+        """In a run's record."""
+
     def genes(self) -> Genes: ...
 
     def judge(self, rows: SearchRows) -> Judge: ...

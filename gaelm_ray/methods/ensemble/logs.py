@@ -51,4 +51,4 @@ def unlogged(training: Training, settings: MethodSettings, member: Member) -> Fi
         intercept=network.intercept * logs.unit,
         exponential=np.array([ceiling, gain, offset]),
     )
-    return Fitted((network,), (values * gain + offset).T)
+    return Fitted((network,), (values * gain + offset).T, "logs")

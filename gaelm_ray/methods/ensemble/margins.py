@@ -78,7 +78,8 @@ def fit_margins(
         np.vstack([each.beta.T for each, _ in kept]) / len(kept),
         np.mean([each.intercept for each, _ in kept], axis=0),
     )
-    return Fitted((network,), np.mean([each.left_out for each, _ in kept], axis=0)) if np.isfinite(least) else None
+    left_out = np.mean([each.left_out for each, _ in kept], axis=0)
+    return Fitted((network,), left_out, "margins") if np.isfinite(least) else None
 
 
 def _worth_turning(errors: list[float], rival: float) -> bool:

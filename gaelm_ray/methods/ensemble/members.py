@@ -44,12 +44,17 @@ class Member(NamedTuple):
     left_out: np.ndarray  # outputs × scored rows
     draft: Draft  # with the ridge that was chosen
 
+    @property
+    def name(self) -> str:
+        return self.draft.kind.name
+
 
 class Fitted(NamedTuple):
     """A member of a kind that has no island of its own."""
 
     networks: tuple[Network | Boxes, ...]
     left_out: np.ndarray
+    name: str  # of its kind, in a run's record
 
 
 def final_sample(training: Training, settings: MethodSettings, rows: int) -> ScoredSample:

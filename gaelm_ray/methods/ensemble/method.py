@@ -7,7 +7,7 @@ from gaelm_ray.limits import MAX_GENES
 from gaelm_ray.methods.ensemble import plan
 from gaelm_ray.methods.ensemble.assembly import assemble
 from gaelm_ray.methods.ensemble.boxes import fit_boxes
-from gaelm_ray.methods.ensemble.islands import Winner, refine, search
+from gaelm_ray.methods.ensemble.islands import Winner, islands_record, refine, search
 from gaelm_ray.methods.ensemble.logs import fit_logs, is_skewed
 from gaelm_ray.methods.ensemble.margins import fit_margins
 from gaelm_ray.methods.ensemble.members import Fitted, Member, final_sample
@@ -18,6 +18,7 @@ from gaelm_ray.methods.ensemble.screening import FEWEST_SCREENED, screen
 from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES, Smooth
 from gaelm_ray.methods.ensemble.stacking import mix, stack
 from gaelm_ray.methods.ensemble.widening import at_widths, widen
+from gaelm_ray.methods.searches import search_record
 from gaelm_ray.methods.tasks import Call, Fit, Request, Shape, Steps, Task, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.custom import Custom
@@ -40,6 +41,7 @@ def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
     scales = (yield from call(screen, settings, kinds[0].rows)) if shape.features >= FEWEST_SCREENED else None
     firsts = [kind.genes().first_population(settings.population, rng, scales) for kind in kinds]
     winners, history, evaluations = yield from search(request, kinds, firsts, parts.steering)
+    first_search = evaluations
     if history[-1, 0] == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
 
@@ -58,8 +60,13 @@ def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
         members = yield from widen(settings, pilots, shape)
     given = request.hidden or settings.activation or settings.alpha is not None  # the user has said what a member is
     more, further = ([], 0) if given else (yield from more_members(request, parts, members, classes))
-    model, validation = yield from call(assemble, settings, [*members, *more], parts.stacking, request.complete)
-    return Fit(model, history[-1, 0], validation, evaluations + further, history)
+    assembled, searched = yield [
+        Call(assemble, (settings, [*members, *more], parts.stacking, request.complete)),
+        Call(islands_record, (settings, kinds)),
+    ]
+    record = search_record(settings, history) | searched | assembled.record
+    record |= {"screened": scales is not None, "widened": not fixed, "refined": evaluations + further > first_search}
+    return assembled._replace(loss=history[-1, 0], evaluations=evaluations + further, history=history, record=record)
 
 
 def more_members(

@@ -11,6 +11,7 @@ from gaelm_ray.methods.ensemble.kinds import Kind
 from gaelm_ray.methods.ensemble.rough import Rough
 from gaelm_ray.methods.ensemble.sample import SCORED_ROWS
 from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES, Smooth
+from gaelm_ray.methods.searches import planned_generations
 from gaelm_ray.methods.sharing import count_stretches
 from gaelm_ray.methods.tasks import Cost, Shape
 from gaelm_ray.settings.method import MethodSettings
@@ -81,7 +82,8 @@ def affordable(rows: int, widths: list[int]) -> list[int]:
 def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     rows, features, outputs = shape
     kinds = kinds_for(Parts(), settings, hidden, shape, True, np.random.default_rng(0))
-    evaluations = settings.population + settings.generations * ((settings.offspring or settings.population) + 1)
+    generations = planned_generations(settings, len(kinds))
+    evaluations = settings.population + generations * ((settings.offspring or settings.population) + 1)
     search = evaluations * sum(kind.judging_seconds(shape) for kind in kinds)
     closer = [] if hidden else [each for kind in kinds if (each := kind.closer(shape))]
     search += evaluations / REFINING * max((kind.judging_seconds(shape) for kind in closer), default=0) / 2
@@ -94,7 +96,7 @@ def cost(settings: MethodSettings, hidden: int, shape: Shape) -> Cost:
     memory += max(_member_bytes(shape, nodes) for nodes in widths)
     memory += sum(8 * nodes**2 * count for nodes in widths if (count := count_stretches(rows, nodes)) > 1)
     earned = 1 if hidden or rows > 4 * PILOT_ROWS else 0.6  # of the widest members' work
-    return Cost(0.02 + search + earned * (products + solves) / 1e11, memory, 2 * settings.generations + 2)
+    return Cost(0.02 + search + earned * (products + solves) / 1e11, memory, 2 * generations + 2)
 
 
 def _member_bytes(shape: Shape, nodes: int) -> int:

@@ -40,6 +40,7 @@ class Rough:
     rows: int
     seed: int
     logged: bool = False
+    name = "rough"
 
     def genes(self) -> Genes:
         return genes_of(self.layout, OWN_GENES, ("rough_scales",))

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaelm_ray.data.targets import ClassCoding, Coding, fit_coding
 from gaelm_ray.methods.ensemble.merging import distinct_rows
+from gaelm_ray.methods.searches import loss_name
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.custom import Custom
 from gaelm_ray.training.losses import make_loss
@@ -44,6 +45,7 @@ class ScoredSample(Sample):
         self.rows = rows[self.order]
         if loss == "auto":
             loss = "hinge" if dataset.task == "classification" else "mse"
+        self.loss_name = loss_name(loss, dataset.task)
         self._loss = make_loss(loss, self)
 
     def loss(self, outputs: np.ndarray) -> float:

@@ -37,6 +37,10 @@ class Smooth:
     nodes: int
     logged: bool = False
 
+    @property
+    def name(self) -> str:
+        return self.activation
+
     def genes(self) -> Genes:
         return genes_of(self.layout)
 

@@ -46,7 +46,7 @@ class Steering:
 def steer(steerings: dict[Island, Steering], generations: int, generation: int, improved: list[Island]) -> Steps[None]:
     """A hook for `evolve`, which takes the slope at each new best genome before the next children are made."""
     for steering in steerings.values():
-        steering.progress = generation / generations
+        steering.progress = min(1, generation / max(1, generations))
     if improved:
         slopes = yield [Call(slope, (*island.arguments, island.best)) for island in improved]
         for island, found in zip(improved, slopes, strict=True):

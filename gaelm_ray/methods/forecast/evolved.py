@@ -11,10 +11,12 @@ from gaelm_ray.forecast.blend import Blend
 from gaelm_ray.forecast.design import Design
 from gaelm_ray.forecast.forecaster import Forecaster, Widths
 from gaelm_ray.forecast.history import History, filled_forward
+from gaelm_ray.forecast.member import Member
 from gaelm_ray.methods.evolve import Island, breeding_of, evolve
 from gaelm_ray.methods.forecast.genes import GENES, Fitting, Limits, Niche, decode, mutate, standby_designs
 from gaelm_ray.methods.forecast.series import forecaster_of, past_of
 from gaelm_ray.methods.forecast.trial import Course, lay_course, loss_of, try_design
+from gaelm_ray.methods.searches import planned_generations, search_record
 from gaelm_ray.methods.tasks import Call, Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.method import MethodSettings
@@ -59,6 +61,7 @@ class Part(NamedTuple):
     blend: Blend
     widths: Widths
     loss: float
+    folds: int  # 0 where the series is too short for any
 
 
 def fit(request: Request) -> Steps[Fit]:
@@ -74,7 +77,22 @@ def fit(request: Request) -> Steps[Fit]:
         chosen.setdefault(niche.target, []).extend((niche, genome) for genome in search.chosen())
     parts = yield [Call(blend_of, (own, settings.lags)) for own in chosen.values()]
     model = yield from call(assemble, parts)
-    return Fit(model, history[-1, 0], float(np.mean([part.loss for part in parts])), evaluations, history)
+    record = search_record(settings, history) | _record([member for part in parts for member in part.blend.members])
+    record |= {"islands": len(islands), "population": FIRST_DRAWS * settings.population}
+    record |= {"validation": "blocked", "folds": max(part.folds for part in parts), "chosen_by": "blocked"}
+    return Fit(model, history[-1, 0], float(np.mean([part.loss for part in parts])), evaluations, history, record)
+
+
+def _record(members: list[Member]) -> dict[str, Any]:
+    """The loss is `loss_of`, whatever the settings say."""
+    kinds = {"nodes" if len(each.layer) else "linear" if each.design.lags else "smoother" for each in members}
+    return {
+        "loss": "by_step",
+        "members": sorted(kinds),
+        "blended": len(members),
+        "seasons": sorted({season for member in members for season in member.design.seasons}),
+        "effects": any(member.effects is not None for member in members),
+    }
 
 
 def lay_niches(training: Training, hidden: int, seed: int) -> list[Niche]:
@@ -120,7 +138,8 @@ def blend_of(training: Training, chosen: list[tuple[Niche, np.ndarray]], lags: i
     forecasts, units = weigh([trials[k].forecasts for k in kept]), weigh([trials[k].units for k in kept])
     caution = 1 + CAUTION * min(1, (course.actual.shape[1] + 3) / len(course.actual))
     widths = Widths.fit((np.abs(forecasts - course.actual) / units[:, None])[:, :, None], caution)
-    return Part(Blend(tuple(trials[k].member for k in kept), priors[kept]), widths, loss_of(forecasts, course))
+    blend = Blend(tuple(trials[k].member for k in kept), priors[kept])
+    return Part(blend, widths, loss_of(forecasts, course), len(course.scheme.folds))
 
 
 def assemble(training: Training, parts: list[Part]) -> Forecaster:
@@ -169,8 +188,9 @@ def _limits(training: Training, target: int, lags: int | None) -> Limits:
 
 def cost(settings: MethodSettings, hidden: int, shape: Shape, horizon: int) -> Cost:
     rows, features, targets = shape
-    evaluations = FIRST_DRAWS * settings.population + settings.generations * (settings.offspring or settings.population)
+    generations = planned_generations(settings, 6 * targets)
+    evaluations = FIRST_DRAWS * settings.population + generations * (settings.offspring or settings.population)
     origins, width = min(rows, SEARCH_ORIGINS), 100 + hidden + 8 * (features + targets)
     evaluation = 3e-4 + 4e-8 * min(rows, MOST_VALUES) + origins * width * (width + 4 * horizon) / 1e10
     memory = 100 * rows * (features + targets + 12) + 80 * min(rows, 10 * FINAL_ORIGINS) * (width + 5 * horizon)
-    return Cost(6 * targets * evaluations * evaluation + 2e-6 * rows, memory, settings.generations + 2)
+    return Cost(6 * targets * evaluations * evaluation + 2e-6 * rows, memory, generations + 2)

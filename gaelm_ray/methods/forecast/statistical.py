@@ -96,7 +96,29 @@ class Univariate:
 
 
 def fit(request: Request) -> Steps[Fit]:
-    return Fit((yield from call(_fit, request.settings.method)))
+    model = yield from call(_fit, request.settings.method)
+    fitted = [forecast for forecast in model.rule.forecasts if request.settings.method in ("ets", "arima")]
+    return Fit(model, record={"models": list(map(_notation, fitted)), "most_values": MOST_VALUES if fitted else 0})
+
+
+def _notation(forecast: Forecast) -> str:
+    """As Hyndman writes it, with `log` for a model of the logarithms, and `Δ` for one of changes over a long season."""
+    lags = []
+    while isinstance(forecast, Differenced):
+        lags.append(forecast.lag)
+        forecast = forecast.inner
+    seasons = [lag for lag in lags if lag > 1]
+    options: dict[str, Any] = forecast.options if isinstance(forecast, StateSpace) else {"order": (0, 0, 0)}
+    if isinstance(forecast, StateSpace) and "order" not in options:
+        trend = "Ad" if "damped_trend" in options else "A" if "trend" in options else "N"
+        name = f"{'log ' if forecast.logs else ''}ETS(A,{trend},{'A' if options['seasonal'] else 'N'})"
+        return f"{name} Δ{seasons[0]}" if seasons else name
+    p, _, q = options["order"]
+    seasonal_p, _, seasonal_q, season = options.get("seasonal_order", (0, 0, 0, 0))
+    name = f"ARIMA({p},{lags.count(1) + isinstance(forecast, Repeat)},{q})"  # the last value is a random walk
+    if seasons or seasonal_p or seasonal_q:
+        name += f"({seasonal_p},{len(seasons)},{seasonal_q})[{season or seasons[0]}]"
+    return name
 
 
 def _fit(training: Training, method: str) -> Any:

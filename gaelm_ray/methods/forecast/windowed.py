@@ -25,7 +25,8 @@ MOST_WINDOWS = 30_000  # evenly spread
 def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[Fit]:
     lags = request.settings.lags or (yield from call(default_lags))
     fitted = yield from on_rows(Rows(windows_of, (lags,)), fit_table(request._replace(complete=True)))
-    return fitted._replace(model=(yield from call(_forecaster, fitted.model, lags)))
+    model = yield from call(_forecaster, fitted.model, lags)
+    return fitted._replace(model=model, record={**fitted.record, "lags": lags})
 
 
 def default_lags(training: Training) -> int:
