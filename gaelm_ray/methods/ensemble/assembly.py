@@ -6,7 +6,7 @@ import numpy as np
 
 from gaelm_ray.methods.completion import complete
 from gaelm_ray.methods.ensemble.members import Fitted, Member, final_sample
-from gaelm_ray.methods.ensemble.merging import distinct_rows
+from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
 from gaelm_ray.methods.ensemble.smooth import Smooth
 from gaelm_ray.methods.ensemble.stacking import class_weights, mix, stack
 from gaelm_ray.methods.ensemble.trends import fit_trend
@@ -38,7 +38,7 @@ def assemble(
     )
     model, outputs = Model(training.encoder, sample.coding, networks, trend=fit_trend(training)), mix(left_out, weights)
     if completed:
-        scored, for_scored = _for_each_twin(training, model, sample.rows[sample.scored], outputs.T)
+        scored, for_scored = for_each_twin(training, model, sample.rows[sample.scored], outputs.T)
         model = complete(model, training, scored, for_scored, tuned=TUNED)
     validation = sample.loss(np.exp(sample.log_shares(outputs)) if stacked and by_log_loss else outputs)
     record = {
@@ -53,22 +53,3 @@ def assemble(
 def _is_smooth(member: Member | Fitted) -> bool:
     """The smooth members are much alike, so each starts with half the share of a member of another kind."""
     return isinstance(member, Member) and isinstance(member.draft.kind, Smooth)
-
-
-def _for_each_twin(
-    training: Training, model: Model, merged_rows: np.ndarray, left_out: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The training rows that `merged_rows` stand for, and their left-out outputs.
-
-    A new row is one reading, not the mean of several, so each near twin's output moves as the model's does.
-    """
-    _, features, of_row = training.derive(distinct_rows)
-    if of_row is None:
-        return merged_rows, left_out
-    places = np.full(len(features), -1)
-    places[merged_rows] = np.arange(len(merged_rows))
-    rows = np.flatnonzero(places[of_row] >= 0)
-    own, merged, left_out = training.features[rows], features[of_row[rows]], left_out[places[of_row[rows]]]
-    if (near := (own != merged).any(axis=1)).any():
-        left_out[near] += model.from_features(own[near]) - model.from_features(merged[near])
-    return rows, left_out

@@ -8,6 +8,7 @@ import numpy as np
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.data.units import units_of
 from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.model import Model
 
 
 class Distinct(NamedTuple):
@@ -52,3 +53,22 @@ def distinct_rows(training: Training) -> Distinct:
         twins=None,
     )
     return Distinct(merged, means(training.features), of_row)
+
+
+def for_each_twin(
+    training: Training, model: Model, merged_rows: np.ndarray, left_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training rows that `merged_rows` stand for, and their left-out outputs.
+
+    A new row is one reading, not the mean of several, so each near twin's output moves as the model's does.
+    """
+    _, features, of_row = training.derive(distinct_rows)
+    if of_row is None:
+        return merged_rows, left_out
+    places = np.full(len(features), -1)
+    places[merged_rows] = np.arange(len(merged_rows))
+    rows = np.flatnonzero(places[of_row] >= 0)
+    own, merged, left_out = training.features[rows], features[of_row[rows]], left_out[places[of_row[rows]]]
+    if (near := (own != merged).any(axis=1)).any():
+        left_out[near] += model.from_features(own[near]) - model.from_features(merged[near])
+    return rows, left_out

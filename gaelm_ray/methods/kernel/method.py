@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from gaelm_ray.methods.completion import complete
-from gaelm_ray.methods.ensemble.assembly import _for_each_twin
-from gaelm_ray.methods.ensemble.merging import distinct_rows
+from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
 from gaelm_ray.methods.ensemble.trends import fit_trend
 from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.kernel.genes import Genes, Tuning, penalty
@@ -77,7 +76,7 @@ def _finish(training: Training, settings: MethodSettings, tuning: Tuning, count:
     network, left_out = solve(tuning)
     model = Model(training.encoder, sample.coding, (network,), trend=fit_trend(training))
     if completed:
-        scored, outputs = _for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
+        scored, outputs = for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
         model = complete(model, training, scored, outputs, tuned=TUNED)
     searched = training.derive(Rows, searched_rows(count), settings.fitness, settings.loss).sample
     hinge = settings.loss == "auto" and model.task == "classification"
