@@ -10,15 +10,13 @@ from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import ClassCoding
 from gaelm_ray.data.units import units_of
-from gaelm_ray.methods.intervals import POINTS, Evidence, fit_intervals, independent_rows
+from gaelm_ray.methods.calibration import CALIBRATION_ROWS, LeftOut, pool_left_out
+from gaelm_ray.methods.intervals import POINTS, Evidence, fit_intervals
 from gaelm_ray.methods.workspace import Training
-from gaelm_ray.model.model import Model, softmax
+from gaelm_ray.model.model import Model
 from gaelm_ray.model.ranges import Ranges
 
-CALIBRATION_ROWS = 20_000
 IMPORTANCE_CELLS = 10_000_000
-ILLUSION = 35.0  # over the rows: the log of how much a search of whole layers flatters their left-out residuals
-LEAST_GAIN = 0.1
 
 
 def complete(
@@ -36,34 +34,46 @@ def complete(
     number of independent rows that the search is taken to have used up.
     """
     dataset, coding = training.dataset, model.coding
-    usable = np.flatnonzero(np.isfinite([left_out, *unsearched]).all(axis=(0, 2)))
-    if len(usable) > CALIBRATION_ROWS:
-        usable = training.rng().choice(usable, CALIBRATION_ROWS, replace=False)
-    rows, versions = rows[usable], [outputs[usable] for outputs in (left_out, *unsearched)]
-    if not len(usable):
-        rows, versions = np.arange(len(dataset)), [model.outputs(dataset.inputs)]
-    wanted = coding.encode(dataset.targets[rows])
-    misses = [wanted - (each.clip(0, 1) if isinstance(coding, ClassCoding) else each) for each in versions]
-    count = independent_rows(dataset, rows, misses[0])
-    shares = _shares([np.abs(each).mean() for each in misses], count)
-    weights = np.concatenate([share * _weights(dataset, rows) for share in shares])
-    rows, wanted, outputs = np.tile(rows, len(shares)), np.tile(wanted, (len(shares), 1)), np.vstack(versions)
-    moves = _moves(model, training)
-    sizes = np.sqrt(np.square(moves).mean(axis=1))
-    importances = sizes / sizes.sum() if sizes.sum() > 0 else np.full(len(sizes), 1 / len(sizes))
-    model = replace(model, importances=importances, ranges=Ranges.fit(dataset.inputs))
-    widening = 1 + tuned * _between_groups(training, importances) / count
+    pooled, moves = _pooled(model, training, rows, [left_out, *unsearched]), _moves(model, training)
+    model = replace(model, importances=_importances(moves), ranges=Ranges.fit(dataset.inputs))
+    widening = 1 + tuned * _between_groups(training, model.importances) / pooled.worth
     if isinstance(coding, ClassCoding):
-        factors = [_sharpness(outputs[:, block], wanted[:, block], weights, count) for block in coding.blocks]
-        return replace(model, sharpness=np.array(factors) / widening)
-    evidence = Evidence(rows, coding.decode(outputs), weights)
-    probe, spread = fit_intervals(training, evidence, count, moves * coding.scaling.unit, widening)
-    residuals = _residual_points(evidence, dataset, len(versions[0])) * widening
+        return replace(model, sharpness=pooled.sharpness(coding) / widening)
+    evidence = Evidence(pooled.rows, coding.decode(pooled.outputs), pooled.weights)
+    probe, spread = fit_intervals(training, evidence, pooled.worth, moves * coding.scaling.unit, widening)
+    residuals = _residual_points(evidence, dataset, pooled.distinct) * widening
     return replace(model, residuals=residuals, probe=probe, spread=spread)
 
 
-def _weights(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    return np.ones(len(rows)) if dataset.weights is None else dataset.weights[rows] / dataset.weights[rows].mean()
+def calibrate(
+    model: Model,
+    training: Training,
+    rows: np.ndarray,
+    left_out: np.ndarray,
+    unsearched: Sequence[np.ndarray] = (),
+    tuned: float = 0.0,
+) -> Model:
+    """For a model of classes that is only scored: the probabilities that `complete` would give it, and no more."""
+    assert isinstance(model.coding, ClassCoding)
+    pooled = _pooled(model, training, rows, [left_out, *unsearched])
+    if tuned and training.dataset.groups is not None:
+        tuned *= _between_groups(training, _importances(_moves(model, training)))
+    return replace(model, sharpness=pooled.sharpness(model.coding) / (1 + tuned / pooled.worth))
+
+
+def _pooled(model: Model, training: Training, rows: np.ndarray, versions: list[np.ndarray]) -> LeftOut:
+    usable = np.flatnonzero(np.isfinite(versions).all(axis=(0, 2)))
+    if len(usable) > CALIBRATION_ROWS:
+        usable = training.rng().choice(usable, CALIBRATION_ROWS, replace=False)
+    rows, versions = rows[usable], [outputs[usable] for outputs in versions]
+    if not len(usable):
+        rows, versions = np.arange(len(training.dataset)), [model.outputs(training.dataset.inputs)]
+    return pool_left_out(training, model.coding, rows, versions)
+
+
+def _importances(moves: np.ndarray) -> np.ndarray:
+    sizes = np.sqrt(np.square(moves).mean(axis=1))
+    return sizes / sizes.sum() if sizes.sum() > 0 else np.full(len(sizes), 1 / len(sizes))
 
 
 def _between_groups(training: Training, importances: np.ndarray) -> float:
@@ -77,31 +87,6 @@ def _between_groups(training: Training, importances: np.ndarray) -> float:
     weights = importances[training.encoder.source]
     by_chance = units.max() / len(units)
     return max(0.0, float(weights @ between / (weights.sum() or 1) - by_chance) / (1 - by_chance))
-
-
-def _shares(errors: list[float], count: float) -> list[float]:
-    """What the searched layer and each random one count for. The latter stand in for the gain that is illusion."""
-    searched, *others = errors
-    if not others:
-        return [1.0]
-    gain = np.log((np.mean(others) + 1e-300) / (searched + 1e-300))
-    illusion = min(ILLUSION / count / max(gain, LEAST_GAIN), 0.999)
-    return [1 - illusion] + [illusion / len(others)] * len(others)
-
-
-def _sharpness(outputs: np.ndarray, truth: np.ndarray, weights: np.ndarray, count: float) -> float:
-    """The factor on the outputs whose softmax has the least log loss.
-
-    As in Platt's scaling, the truth is softened by half a row's worth, so that the factor stays finite where
-    no row is misclassified. The loss is convex in the factor, so its slope is bisected.
-    """
-    truth = (truth * count + 0.5 / truth.shape[1]) / (count + 0.5)
-    low, high = np.log(1e-2), np.log(1e3)
-    for _ in range(11):
-        middle = (low + high) / 2
-        slope = weights @ ((softmax(outputs * np.exp(middle)) - truth) * outputs).sum(axis=1)
-        low, high = (middle, high) if slope < 0 else (low, middle)
-    return float(np.exp((low + high) / 2))
 
 
 def _residual_points(evidence: Evidence, dataset: Dataset, rows: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from gaelm_ray.methods.completion import complete
+from gaelm_ray.methods.completion import calibrate, complete
 from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
 from gaelm_ray.methods.ensemble.trends import fit_trend
 from gaelm_ray.methods.evolve import Island, evolve
@@ -61,7 +61,10 @@ def _finish(training: Training, settings: MethodSettings, tuning: Tuning, count:
     rows = Rows(training, min(count, 3000), "loo", settings.loss)
     sample = rows.sample
     solve = cache(lambda t: solve_exactly(rows, t))
-    loss = lambda t: sample.loss(solve(t).left_out)
+
+    def loss(tuning: Tuning) -> float:
+        return sample.loss(solve(tuning).left_out)
+
     if WALK and count > searched_rows(count):
         for name, step in (("width", 0.75), ("ridge", 0.3)):
             for factor in (step, 1 / step):
@@ -75,9 +78,9 @@ def _finish(training: Training, settings: MethodSettings, tuning: Tuning, count:
                     break
     network, left_out = solve(tuning)
     model = Model(training.encoder, sample.coding, (network,), trend=fit_trend(training))
-    if completed:
+    if completed or model.task == "classification":
         scored, outputs = for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
-        model = complete(model, training, scored, outputs, tuned=TUNED)
+        model = (complete if completed else calibrate)(model, training, scored, outputs, tuned=TUNED)
     searched = training.derive(Rows, searched_rows(count), settings.fitness, settings.loss).sample
     hinge = settings.loss == "auto" and model.task == "classification"
     record = {

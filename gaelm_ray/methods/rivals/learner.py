@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gaelm_ray.data.scaling import Scaling
-from gaelm_ray.methods.completion import _sharpness
+from gaelm_ray.methods.calibration import sharpness
 from gaelm_ray.methods.rivals.fitted import Classes, Rival, decision_values
 from gaelm_ray.methods.rivals.problem import Learnt, Problem
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
@@ -82,4 +82,4 @@ def _calibration(problem: Problem, learnt: Learnt) -> float:
     ]
     truth = 1.0 * (problem.targets[rows, None] == np.arange(classes))
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
-    return _sharpness(np.vstack(values), truth, weights, len(rows))
+    return sharpness(np.vstack(values), truth, weights, len(rows))
