@@ -21,7 +21,7 @@ EXACT = 10**15  # whole numbers below this survive both float64 and a spreadshee
 UNCALCULATED = "#UNCALCULATED!"  # stands for a formula that a workbook holds without its value
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
-_MISSING = frozenset(
+MISSING_WORDS = frozenset(
     {"", "?", "？", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "\\N"}
     | {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
     | {"#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#N/D", "#¡DIV/0!", "#¡VALOR!"}
@@ -43,12 +43,12 @@ def is_blank(text: str) -> bool:
 
 
 def is_missing(word: str) -> bool:
-    return word in _MISSING
+    return word in MISSING_WORDS
 
 
 def is_placeholder(word: str) -> bool:
     """Whether a word stands for no value among numbers or dates. Among text, `-` and `None` are values."""
-    return word in _MISSING or word.lower() in _NO_VALUE
+    return word in MISSING_WORDS or word.lower() in _NO_VALUE
 
 
 def spell(number: float) -> str:
