@@ -10,39 +10,38 @@ from functools import cache, partial
 from time import perf_counter
 
 import numpy as np
+from functions import MEALPY, mealpy_round
 from measure import make_table, seconds
 
 POPULATION, GENERATIONS, CROSSOVER_RATE, ALPHA = 40, 50, 0.4, 1e-4
 
 
-def gaelm(X, y, nodes, mutation_rate, seed, generations=GENERATIONS):
+def gaelm(X, y, nodes, seed, mutation_rate=None, generations=GENERATIONS, search=None):
     from gaelm_ray import GAELMRegressor
 
-    settings = {"hidden": nodes, "mutation_rate": mutation_rate, "generations": generations}
+    settings = {"hidden": nodes, "mutation_rate": mutation_rate, "generations": generations, "search": search}
     model = GAELMRegressor(method="classic", **settings, random_state=seed).fit(X, y)
     return model.model_.history[-1, 0], model.n_evaluations_
 
 
-def intelelm(X, y, nodes, mutation_rate, seed, generations=GENERATIONS):
+def intelelm(X, y, nodes, seed, mutation_rate=None, generations=GENERATIONS, search=None):
     """Its `pm` is per gene. It only has the pseudo-inverse, which fits the training rows closer than a ridge."""
     from intelelm import MhaElmClassifier, MhaElmRegressor
 
-    classes = y.dtype.kind == "i"
+    classes, settings = y.dtype.kind == "i", {"pop_size": POPULATION}
+    if not search:
+        settings |= {"pc": CROSSOVER_RATE, "pm": mutation_rate / 10, "crossover": "one_point"}
+    in_a_round = mealpy_round(search, POPULATION)
+    settings["epoch"] = max(1, round(generations * POPULATION / in_a_round))
     model = (MhaElmClassifier if classes else MhaElmRegressor)(
         layer_sizes=(nodes,),
         act_name="sigmoid",
         obj_name="AS" if classes else "MSE",
-        optim="BaseGA",
-        optim_params={
-            "epoch": generations,
-            "pop_size": POPULATION,
-            "pc": CROSSOVER_RATE,
-            "pm": mutation_rate / 10,
-            "crossover": "one_point",
-        },
+        optim=MEALPY[search] if search else "BaseGA",
+        optim_params=settings,
         seed=seed,
     ).fit(X, y)
-    return model.best_fit, POPULATION * (generations + 1)
+    return model.best_fit, POPULATION + settings["epoch"] * in_a_round
 
 
 def torch_losses(X, y, batch, genomes):
@@ -98,7 +97,7 @@ def published_fit(name, nodes, seed):
 
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     X, _, y, _ = model_selection.train_test_split(X, y, test_size=0.3, stratify=y, random_state=seed)
-    return partial(intelelm, X, y, nodes, 0.1, seed)
+    return partial(intelelm, X, y, nodes, seed, mutation_rate=0.1)
 
 
 if __name__ == "__main__":

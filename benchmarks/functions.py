@@ -8,6 +8,7 @@ import numpy as np
 
 GENES = 30
 SHIFT = 0.6  # of the bound: how far from the usual place a shifted least point may lie
+MEALPY = {"gwo": "OriginalGWO", "woa": "OriginalWOA", "ssa": "OriginalSSA", "cmaes": "CMA_ES"}
 
 
 def sphere(x):
@@ -23,7 +24,7 @@ def rastrigin(x):
 
 
 def ackley(x):
-    return 20 + np.e - 20 * np.exp(-0.2 * np.sqrt(sphere(x) / GENES)) - np.exp(np.cos(2 * np.pi * x).mean(axis=-1))
+    return np.e - np.exp(np.cos(2 * np.pi * x).mean(axis=-1)) - 20 * np.expm1(-0.2 * np.sqrt(sphere(x) / GENES))
 
 
 def griewank(x):
@@ -46,11 +47,15 @@ def problem(function, shifted, seed):
     return lambda x: loss(x - shift), np.full(GENES, -bound), np.full(GENES, bound)
 
 
+def mealpy_round(search, population):
+    """The evaluations in one of its generations. Its sparrows move twice, but for the best tenth."""
+    return 2 * population - population // 10 if search == "ssa" else population
+
+
 def mealpy_best(search, function, shifted, seed, population, evaluations):
     """The least of its first `evaluations` losses. Its schedules are set to end with them."""
-    from mealpy import ES, GWO, SSA, WOA, FloatVar
+    from mealpy import FloatVar, get_optimizer_by_class
 
-    kind = {"gwo": GWO.OriginalGWO, "woa": WOA.OriginalWOA, "ssa": SSA.OriginalSSA, "cmaes": ES.CMA_ES}[search]
     loss, lower, upper = problem(function, shifted, seed)
     losses = []
 
@@ -58,7 +63,7 @@ def mealpy_best(search, function, shifted, seed, population, evaluations):
         losses.append(float(loss(x)))
         return losses[-1]
 
-    in_a_round = 2 * population - population // 10 if search == "ssa" else population
+    kind, in_a_round = get_optimizer_by_class(MEALPY[search]), mealpy_round(search, population)
     optimiser = kind(epoch=math.ceil((evaluations - population) / in_a_round), pop_size=population)
     optimiser.solve({"obj_func": counted, "bounds": FloatVar(lower, upper), "minmax": "min", "log_to": None}, seed=seed)
     unused = len(losses) - population - optimiser.epoch * in_a_round  # its trial of the function
