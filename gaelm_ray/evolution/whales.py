@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gaelm_ray.compiling import kernel
 from gaelm_ray.evolution.search import draw
 
 SPIRAL = 1.0  # the paper's b
@@ -19,24 +20,43 @@ class Whales:
         generations: int,
         initial: np.ndarray | None = None,
     ) -> None:
-        self.lower, self.upper, self.rng = lower, upper, rng
+        self.lower, self.upper, self.rng = np.array(lower, float), np.array(upper, float), rng
         self.positions = draw(lower, upper, population, rng, initial)
         self.best, self.best_loss = np.empty(0), np.inf
         self._reaches = iter(np.linspace(2, 0, generations, endpoint=False))  # the paper's a
 
     def ask(self) -> np.ndarray:
         if len(self.best):
-            size = len(self.positions)
-            first, second, turn, chance = self.rng.random((4, size, 1))
-            stride, turn, spirals = next(self._reaches, 0) * (2 * first - 1), 2 * turn - 1, chance >= 0.5
-            others = self.positions[self.rng.integers(size, size=size)]
-            targets = np.where(spirals | (np.abs(stride) < 1), self.best, others)
-            distances = np.abs(np.where(spirals, 1, 2 * second) * targets - self.positions)
-            factors = np.where(spirals, np.exp(SPIRAL * turn) * np.cos(2 * np.pi * turn), -stride)
-            self.positions = (targets + factors * distances).clip(self.lower, self.upper)
+            draws, reach = self.rng.random((len(self.positions), 5)), next(self._reaches, 0.0)
+            pod, self.positions = self.positions, np.empty_like(self.positions)
+            _swim(self.positions, pod, self.best, draws, reach, self.lower, self.upper)
         return self.positions
 
     def tell(self, losses: np.ndarray) -> None:
         winner = losses.argmin()
         if losses[winner] < self.best_loss or not len(self.best):
             self.best, self.best_loss = self.positions[winner], losses[winner]
+
+
+@kernel("{0}[:, ::1], float64[:, ::1], float64[::1], float64[:, ::1], float64, float64[::1], float64[::1]")
+def _swim(
+    moved: np.ndarray,
+    whales: np.ndarray,
+    best: np.ndarray,
+    draws: np.ndarray,
+    reach: float,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> None:
+    """Every move is target + factor |pull × target − whale|. A whale's uniform draws give p, l, A, C and a mate."""
+    for w in range(len(whales)):
+        chance, turn, stride, pull, mate = draws[w]
+        if chance < 0.5:
+            factor, pull = reach * (1 - 2 * stride), 2 * pull
+            target = best if abs(factor) < 1 else whales[int(mate * len(whales))]
+        else:
+            turn = 2 * turn - 1
+            factor, pull, target = np.exp(SPIRAL * turn) * np.cos(2 * np.pi * turn), 1.0, best
+        for i in range(len(best)):
+            gene = target[i] + factor * abs(pull * target[i] - whales[w, i])
+            moved[w, i] = min(max(gene, lower[i]), upper[i])
