@@ -9,7 +9,8 @@ from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.data.targets import Coding, fit_coding
 from gaelm_ray.data.units import units_of
 from gaelm_ray.evolution.search import draw
-from gaelm_ray.methods.completion import CALIBRATION_ROWS, complete
+from gaelm_ray.methods.calibration import CALIBRATION_ROWS
+from gaelm_ray.methods.completion import calibrate, complete
 from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.searches import build_search, fresh_share, loss_name, planned_generations, search_record
 from gaelm_ray.methods.sharing import Pass, count_stretches, share_passes
@@ -106,12 +107,13 @@ def decode(
         fitted = model.outputs(training.dataset.inputs).T
         [loss] = make_loss(settings.loss, training.derive(_sample, settings.scale, "train"))(fitted[None])
         [validation] = make_loss("hinge" if model.task == "classification" else "mse", sample)(left_out[None])
-    if completed:
+    if completed or model.task == "classification":
         versions = [left_out, *_unsearched(training, settings, hidden.nodes)]
         if model.task == "classification":  # so that one wild left-out row does not flatten every probability
             versions = [outputs.clip(-1, 2) for outputs in versions]
         tuned = TUNED if model.task == "regression" and settings.method != "elm" else 0
-        model = complete(model, training, sample.scored_rows, versions[0].T, [each.T for each in versions[1:]], tuned)
+        finish = complete if completed else calibrate
+        model = finish(model, training, sample.scored_rows, versions[0].T, [each.T for each in versions[1:]], tuned)
     record: dict[str, Any] = {"chosen_by": sample.record["validation"]}
     if settings.method != "elm":
         searched = training.derive(_sample, settings.scale, settings.fitness)

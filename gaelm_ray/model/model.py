@@ -74,10 +74,12 @@ class Model:
 
     def probabilities(self, inputs: np.ndarray) -> list[np.ndarray]:
         """For each target, rows × its categories."""
+        return self.probabilities_from(self.outputs(inputs))
+
+    def probabilities_from(self, outputs: np.ndarray) -> list[np.ndarray]:
         if not isinstance(self.coding, ClassCoding):
             raise InputError("this model predicts numbers, so it has no class probabilities")
-        outputs = self.outputs(inputs)
-        shares = [np.zeros((len(inputs), len(column.categories))) for column in self.target_columns]
+        shares = [np.zeros((len(outputs), len(column.categories))) for column in self.target_columns]
         for target, block in enumerate(self.coding.blocks):
             shares[target][:, self.coding.classes[target]] = softmax(outputs[:, block] * self.sharpness[target])
         return shares
