@@ -26,7 +26,9 @@ class Sparrows:
         self.positions = self.trials = draw(lower, upper, population, rng, initial)
         self.losses = np.empty(0)  # rising, as the positions are kept in order
         self._ranks = np.arange(1.0, population + 1)[:, None]
-        self._signs = Predrawn(lambda count: (2.0 * rng.integers(2, size=(count, len(lower)), dtype=bool) - 1,), len(lower))
+        self._signs = Predrawn(
+            lambda count: (2.0 * rng.integers(2, size=(count, len(lower)), dtype=bool) - 1,), len(lower)
+        )
 
     def ask(self) -> np.ndarray:
         if len(self.losses):

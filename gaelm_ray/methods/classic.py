@@ -1,6 +1,7 @@
 """The methods whose genome is a whole hidden layer: `elm`, `classic`, and `classic` under each other search."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from gaelm_ray.methods.completion import calibrate, complete
 from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.searches import build_search, fresh_share, loss_name, planned_generations, search_record
 from gaelm_ray.methods.sharing import Pass, count_stretches, share_passes
+from gaelm_ray.methods.starving import Losses, sparing_the_starving
 from gaelm_ray.methods.tasks import Cost, Fit, Request, Shape, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.layer import layer_inputs, respond
@@ -78,7 +80,12 @@ def objective(
         probes = draw(*gene_bounds(training, hidden), PROBES, training.rng()).reshape(PROBES, *shape)
         evaluator.try_cheaper_ways(training.derive(_single_inputs, settings.scale, settings.fitness), probes)
     loss = make_loss(settings.loss, sample)
-    return lambda genomes: evaluator.losses(genomes.reshape(len(genomes), *shape), loss)
+    losses: Losses = partial(evaluator.losses, loss=loss)
+    if settings.search == "ssa":
+        careful = Evaluator(sample, inputs, settings.activation, hidden, settings.alpha)
+        corners = np.reshape(gene_bounds(training, hidden), (2, *shape))
+        losses = sparing_the_starving(losses, partial(careful.losses, loss=loss), corners)
+    return lambda genomes: losses(genomes.reshape(len(genomes), *shape))
 
 
 def decode(
