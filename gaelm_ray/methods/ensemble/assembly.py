@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaelm_ray.methods.completion import complete
+from gaelm_ray.methods.completion import calibrate, complete
 from gaelm_ray.methods.ensemble.members import Fitted, Member, final_sample
 from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
 from gaelm_ray.methods.ensemble.smooth import Smooth
@@ -37,9 +37,10 @@ def assemble(
         if weight
     )
     model, outputs = Model(training.encoder, sample.coding, networks, trend=fit_trend(training)), mix(left_out, weights)
-    if completed:
+    if completed or by_log_loss:
         scored, for_scored = for_each_twin(training, model, sample.rows[sample.scored], outputs.T)
-        model = complete(model, training, scored, for_scored, tuned=TUNED)
+        finish = complete if completed else calibrate
+        model = finish(model, training, scored, for_scored, tuned=TUNED)
     validation = sample.loss(np.exp(sample.log_shares(outputs)) if stacked and by_log_loss else outputs)
     record = {
         "members": [member.name for member, weight in zip(members, weights, strict=True) if weight],
