@@ -9,22 +9,19 @@ import numpy as np
 from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.model.activations import apply, decay
 
-GAUSSIAN = 2.0  # the power
 TILE_CELLS = 100_000
-NEAREST = 1e-30  # a squared distance, which rounding may leave at or below 0
 SINGLE_REACH = 1e3  # of a scaled feature or an output weight; rough outputs from larger ones take float64
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """`exp(-distance ** power) · beta + intercept`, by the distances from the scaled features to the centres.
+    """`exp(-distance²) · beta + intercept`, by the distances from the scaled features to the centres.
 
     The kernel's width and each input's scale are part of `scaling`.
     """
 
     scaling: Scaling
     centres: np.ndarray  # nodes × features, scaled
-    power: float
     beta: np.ndarray  # nodes × outputs
     intercept: np.ndarray  # outputs
     activation: ClassVar[str] = "kernel"
@@ -34,7 +31,7 @@ class Kernel:
         outputs, step = np.empty((len(points), len(self.intercept))), max(64, TILE_CELLS // len(centres))
         for start in range(0, len(points), step):
             rows = slice(start, start + step)
-            outputs[rows] = likeness(points[rows] @ centres.T, self.power) @ self.beta
+            outputs[rows] = likeness(points[rows] @ centres.T) @ self.beta
         return outputs + self.intercept
 
     def swaps(self, features: np.ndarray, others: np.ndarray, parts: list[slice]) -> Iterator[np.ndarray]:
@@ -47,7 +44,7 @@ class Kernel:
             change = as_points(swapped[:, part]) - as_points(scaled[:, part])
             moved = change.astype(dtype) @ as_centres(self.centres[:, part]).astype(dtype).T
             moved += squares
-            yield likeness(moved, self.power) @ beta + self.intercept
+            yield likeness(moved) @ beta + self.intercept
 
 
 def as_points(scaled: np.ndarray) -> np.ndarray:
@@ -59,11 +56,6 @@ def as_centres(scaled: np.ndarray) -> np.ndarray:
     return np.column_stack([scaled, np.ones(len(scaled), scaled.dtype), np.vecdot(scaled, scaled)])
 
 
-def likeness(squares: np.ndarray, power: float) -> np.ndarray:
-    """The kernel's values from squared distances. In place, on a C-contiguous array."""
-    np.maximum(squares, NEAREST, out=squares)
-    if power != GAUSSIAN:
-        np.log(squares, out=squares)
-        squares *= power / 2
-        np.exp(squares, out=squares)
+def likeness(squares: np.ndarray) -> np.ndarray:
+    """The Gaussian kernel's values from squared distances. In place, on a C-contiguous array."""
     return apply(decay, squares)

@@ -11,14 +11,14 @@ from gaelm_ray.model.kernel import Kernel
 from gaelm_ray.model.network import Network
 
 NAMES = {"weights": "W", "biases": "b", "beta": "beta", "intercept": "intercept"}
-KERNEL_ARRAYS = ("centres", "power", "beta", "intercept")
+KERNEL_ARRAYS = ("centres", "beta", "intercept")
 
 
 def pack_network(network: Network | Boxes | Kernel, index: int) -> dict[str, np.ndarray]:
     if isinstance(network, Boxes):
         return {f"{f.name}_{index}": getattr(network, f.name) for f in fields(Boxes)}
     if isinstance(network, Kernel):
-        arrays = {f"{name}_{index}": np.asarray(getattr(network, name)) for name in KERNEL_ARRAYS}
+        arrays = {f"{name}_{index}": getattr(network, name) for name in KERNEL_ARRAYS}
         return arrays | pack_scaling(network.scaling, index)
     arrays = {f"{short}_{index}": getattr(network, name) for name, short in NAMES.items()}
     if network.exponential is not None:
@@ -30,8 +30,7 @@ def unpack_network(arrays: Mapping[str, np.ndarray], index: int, activation: str
     if activation == Boxes.activation:
         return Boxes(*(arrays[f"{f.name}_{index}"] for f in fields(Boxes)))
     if activation == Kernel.activation:
-        centres, power, beta, intercept = (arrays[f"{name}_{index}"] for name in KERNEL_ARRAYS)
-        return Kernel(unpack_scaling(arrays, index), centres, float(power), beta, intercept)
+        return Kernel(unpack_scaling(arrays, index), *(arrays[f"{name}_{index}"] for name in KERNEL_ARRAYS))
     own = {name: arrays[f"{short}_{index}"] for name, short in NAMES.items()}
     return Network(unpack_scaling(arrays, index), activation, **own, exponential=arrays.get(f"exponential_{index}"))
 

@@ -1,94 +1,120 @@
 """One run of `kelm`: the pilot, the search, and the fit on all rows."""
 
+import math
 from collections.abc import Callable
-from functools import cache
+from typing import Any
 
 import numpy as np
 
 from gaelm_ray.methods.completion import calibrate, complete
+from gaelm_ray.methods.ensemble.judging import SOLVER
 from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
+from gaelm_ray.methods.ensemble.sample import ScoredSample
 from gaelm_ray.methods.ensemble.trends import fit_trend
 from gaelm_ray.methods.evolve import Island, evolve
-from gaelm_ray.methods.kernel.genes import Genes, Tuning, penalty
+from gaelm_ray.methods.kernel.genes import Genes, Tuning, penalty, untuned
 from gaelm_ray.methods.kernel.pilot import pilot
-from gaelm_ray.methods.kernel.plan import searched_rows
-from gaelm_ray.methods.kernel.solving import solve_exactly
-from gaelm_ray.methods.kernel.space import Rows, alpha_of
+from gaelm_ray.methods.kernel.plan import SETTLED_ROWS, count_landmarks, count_searched
+from gaelm_ray.methods.kernel.solving import Landmarks, Solved, exact_solver, landmark_layer, settle
+from gaelm_ray.methods.kernel.space import KernelRows
 from gaelm_ray.methods.searches import build_search, loss_name, search_record
+from gaelm_ray.methods.sharing import Pass, share_passes
 from gaelm_ray.methods.tasks import Fit, Request, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
-from gaelm_ray.training.kernel_ridge import KernelRidge
 
-TUNED = 4.0
-WALK = True
+TUNED = 4.0  # the independent rows that tuning the ridge and the width is taken to use up
+TUNED_A_PENALTY = 0.0  # and the scales, for each unit of their prior's penalty
 
 
 def fit(request: Request) -> Steps[Fit]:
     settings = request.settings
-    genes, rows = yield from call(_survey)
+    genes, rows, record = yield from call(_survey, settings)
     search = build_search(settings, *genes.bounds, request.rng, genes.first)
-    island = Island(search, objective, (settings, genes, searched_rows(rows)))
+    island = Island(search, objective, (settings, genes, count_searched(rows)))
     history, evaluations = yield from evolve([island], request)
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
-    fitted = yield from call(_finish, settings, genes.tuning(island.best), rows, request.complete)
-    record = {**fitted.record, **search_record(settings, history)}
+    fitted = yield from _on_all_rows(request, genes.tuning(island.best), rows)
+    record = {**record, **fitted.record, **search_record(settings, history)}
     return fitted._replace(loss=island.best_loss, evaluations=evaluations, history=history, record=record)
 
 
-def _survey(training: Training) -> tuple[Genes, int]:
-    rows = len(training.derive(distinct_rows).dataset)
-    return Genes(pilot(Rows(training, searched_rows(rows)), len(training.dataset.columns))), rows
+def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, dict[str, Any]]:
+    """The genes, the count of distinct rows, and what is recorded of the search's loss."""
+    dataset = training.derive(distinct_rows).dataset
+    rows = training.derive(KernelRows, count_searched(len(dataset)), settings.fitness, settings.loss)
+    genes = Genes(
+        pilot(rows, untuned(len(dataset.columns))), independent=not dataset.ordered and dataset.groups is None
+    )
+    hinge = settings.loss == "auto" and dataset.task == "classification"
+    record = {
+        **rows.sample.record,
+        "loss": "hinge" if hinge else loss_name(settings.loss, dataset.task),
+        "searched_rows": len(rows.sample),
+        "fitted_rows": len(dataset),
+    }
+    return genes, len(dataset), record
 
 
 def objective(
     training: Training, settings: MethodSettings, genes: Genes, limit: int
 ) -> Callable[[np.ndarray], np.ndarray]:
-    rows = training.derive(Rows, limit, settings.fitness, settings.loss)
+    """The error on left-out rows, raised by the scales' prior."""
+    rows = training.derive(KernelRows, limit, settings.fitness, settings.loss)
 
     @np.errstate(all="ignore")
-    def loss(genome: np.ndarray) -> float:
-        tuning = genes.tuning(genome)
-        error = rows.sample.loss(KernelRidge(rows.kernel(tuning), rows.sample, True).outputs(alpha_of(tuning)))
-        return error * np.exp(2 * np.sign(error) * penalty(np.array(tuning.log_scales))[0] / len(rows.sample))
-
-    return lambda genomes: np.array([loss(genome) for genome in genomes])
-
-
-def _finish(training: Training, settings: MethodSettings, tuning: Tuning, count: int, completed: bool) -> Fit:
-    rows = Rows(training, min(count, 3000), "loo", settings.loss)
-    sample = rows.sample
-    solve = cache(lambda t: solve_exactly(rows, t))
-
     def loss(tuning: Tuning) -> float:
-        return sample.loss(solve(tuning).left_out)
+        error = rows.sample.loss(rows.ridge(tuning).outputs(tuning.alpha))
+        return error * np.exp(math.copysign(2 * penalty(tuning) / limit, error))
 
-    if WALK and count > searched_rows(count):
-        for name, step in (("width", 0.75), ("ridge", 0.3)):
-            for factor in (step, 1 / step):
-                start = tuning
-                for _ in range(3):
-                    other = tuning._replace(**{name: getattr(tuning, name) * factor})
-                    if not loss(other) < loss(tuning):
-                        break
-                    tuning = other
-                if tuning != start:
-                    break
-    network, left_out = solve(tuning)
+    return lambda genomes: np.array([loss(genes.tuning(genome)) for genome in genomes])
+
+
+def _on_all_rows(request: Request, tuning: Tuning, rows: int) -> Steps[Fit]:
+    """What suits the search's rows may not suit many more, so the width and the ridge are stepped again."""
+    settings = request.settings
+    steps = ("width", "ridge") if settings.fitness == "loo" and rows > 1.5 * count_searched(rows) else ()
+    if steps and rows > SETTLED_ROWS:
+        tuning, steps = (yield from call(_settled, settings, tuning, steps)), ()
+    if not (landmarks := count_landmarks(rows)):
+        return (yield from call(_fit_exactly, settings, tuning, rows, steps, request.complete))
+    whole = Pass(landmark_layer, (tuning, rows, settings.loss), SOLVER, rows, landmarks)
+    [summaries] = yield from share_passes([whole])
+    return (yield from call(_fit_landmarks, settings, tuning, rows, summaries, request.complete))
+
+
+def _settled(training: Training, settings: MethodSettings, tuning: Tuning, steps: tuple[str, ...]) -> Tuning:
+    return settle(exact_solver(KernelRows(training, SETTLED_ROWS, "loo", settings.loss)), tuning, steps).tuning
+
+
+def _fit_exactly(
+    training: Training, settings: MethodSettings, tuning: Tuning, count: int, steps: tuple[str, ...], completed: bool
+) -> Fit:
+    rows = training.derive(KernelRows, count, "loo", settings.loss)
+    return _finished(training, rows.sample, settle(exact_solver(rows), tuning, steps), completed)
+
+
+def _fit_landmarks(
+    training: Training,
+    settings: MethodSettings,
+    tuning: Tuning,
+    rows: int,
+    summaries: dict[int, np.ndarray],
+    completed: bool,
+) -> Fit:
+    landmarks = training.derive(Landmarks, tuning, rows, settings.loss)
+    solved = settle(landmarks.solver(summaries), tuning, ("ridge",) if settings.fitness == "loo" else ())
+    return _finished(training, landmarks.sample, solved, completed)
+
+
+def _finished(training: Training, sample: ScoredSample, solved: Solved, completed: bool) -> Fit:
+    tuning, network, left_out, loss = solved
     model = Model(training.encoder, sample.coding, (network,), trend=fit_trend(training))
     if completed or model.task == "classification":
-        scored, outputs = for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
-        model = (complete if completed else calibrate)(model, training, scored, outputs, tuned=TUNED)
-    searched = training.derive(Rows, searched_rows(count), settings.fitness, settings.loss).sample
-    hinge = settings.loss == "auto" and model.task == "classification"
-    record = {
-        **searched.record,
-        "loss": "hinge" if hinge else loss_name(settings.loss, model.task),
-        "searched_rows": len(searched),
-        "landmarks": 0,
-        "ridge": alpha_of(tuning),
-        "width": tuning.width,
-    }
-    return Fit(model, validation=sample.loss(left_out), record=record)
+        rows, outputs = for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
+        tuned = TUNED + TUNED_A_PENALTY * penalty(tuning)
+        model = (complete if completed else calibrate)(model, training, rows, outputs, tuned=tuned)
+    record = {"landmarks": count_landmarks(len(sample)), "ridge": tuning.alpha, "width": tuning.width}
+    return Fit(model, validation=loss, record=record)
