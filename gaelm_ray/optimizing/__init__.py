@@ -1,0 +1,1 @@
+"""`gaelm optimize`: the inputs for which a model predicts the best."""
