@@ -55,7 +55,7 @@ def test_a_store_of_format_1_gives_the_files_that_it_gave(folder):
         expected = read_export(FORMAT_1, f"{name}.csv")
         found = getattr(results, name)[expected.columns]
         if name == "summary":
-            found = found[~found.metric.str.endswith("balanced_accuracy")].reset_index(drop=True)
+            found = found[~found.metric.str.endswith(("balanced_accuracy", "auc"))].reset_index(drop=True)
         pd.testing.assert_frame_equal(found, expected, check_dtype=False)
     assert results.model("iris", "classic").nodes in (4, 5) and len(results.machines) == 1
 
@@ -79,8 +79,10 @@ def test_a_store_of_format_2_gives_the_files_that_it_gave(tmp_path):
     (tmp_path / "predictions.csv").touch()  # a report writes this file only where it is there
     assert main(["report", str(tmp_path), "--overwrite"]) == 0
     for name in ("summary.csv", "predictions.csv", "steps.csv"):
-        expected = read_export(FORMAT_2, name)
-        pd.testing.assert_frame_equal(read_export(tmp_path, name)[expected.columns], expected)
+        expected, found = read_export(FORMAT_2, name), read_export(tmp_path, name)
+        if name == "summary.csv":
+            found = found[~found.metric.str.endswith("auc")].reset_index(drop=True)
+        pd.testing.assert_frame_equal(found[expected.columns], expected)
 
 
 @pytest.mark.parametrize("method", ["ensemble", "elm"])

@@ -17,6 +17,7 @@ from typing import IO
 from gaelm_ray.atomic import writing_to
 from gaelm_ray.execution.orders import Key
 from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.long_tables import LONG_FRAMES
 from gaelm_ray.tables.writing import csv_rows
 
 TURN_SECONDS = 0.05  # workers that finish meanwhile must wait for the driver
@@ -104,5 +105,5 @@ def _parts(entry: Entry) -> Iterator[Entry]:
 
 
 def _rows(table: str, entry: Entry) -> Iterator[bytes]:
-    for frame in getattr(entry, table)():
+    for frame in LONG_FRAMES[table](entry):
         yield from csv_rows(frame)

@@ -18,10 +18,15 @@ from gaelm_ray.experiment.folder import Folder
 from gaelm_ray.language import speaking
 from gaelm_ray.report.painters import Painters
 from gaelm_ray.stored.labels import file_name
-from gaelm_ray.stored.results import HISTORY_COLUMNS, StoredResults
+from gaelm_ray.stored.long_tables import HISTORY_COLUMNS
+from gaelm_ray.stored.results import StoredResults
 from gaelm_ray.tables.writing import csv_file
 
 TABLES = ("runs", "summary", "comparisons", "trivial")  # of `StoredResults`, each written whole as a CSV file
+OCCASIONAL_TABLES = (  # likewise, if they have rows
+    *("failures", "steps", "classes", "importances", "chosen_inputs", "input_errors"),
+    *("overall", "overall_comparisons", "overall_trivial"),
+)
 LONG_TABLES = ("predictions", "history")  # written a label at a time
 OPTIONAL = {
     "predictions": "predictions.csv",
@@ -36,7 +41,7 @@ MODELS_AT_ONCE = 20
 def wanted_files(folder: Folder, saves: Callable[[str], bool]) -> list[str]:
     """A file that an earlier command saved is kept up to date."""
     optional = [file for name, file in OPTIONAL.items() if saves(name) or folder.has(file)]
-    return [*(f"{table}.csv" for table in TABLES), "job.toml", "failures.csv", "steps.csv", *optional]
+    return [*(f"{table}.csv" for table in (*TABLES, *OCCASIONAL_TABLES)), "job.toml", *optional]
 
 
 def names_in(files: list[str], models: Iterable[tuple[str, str]]) -> list[str]:
@@ -75,8 +80,7 @@ def export(
         **{f"{table}.csv": partial(_write_table, table) for table in TABLES},
         **{f"{table}.csv": partial(_write_long_table, table, drafts) for table in LONG_TABLES},
         "job.toml": _write_job,
-        "failures.csv": partial(_write_if_any, "failures"),
-        "steps.csv": partial(_write_if_any, "steps"),
+        **{f"{table}.csv": partial(_write_if_any, table) for table in OCCASIONAL_TABLES},
         "models": _write_models,
         "report.html": partial(write_report, painters=painters, repeat=repeat),
     }

@@ -28,8 +28,15 @@ def trivial_answers(dataset: Dataset, trained: np.ndarray, test_index: np.ndarra
 def trivial_scores(dataset: Dataset, trained: np.ndarray, test_index: np.ndarray, series: bool) -> np.ndarray:
     """The two answers × metrics × targets."""
     actual = dataset.targets[test_index]
-    scores = [score(dataset.task, actual, answer) for answer in trivial_answers(dataset, trained, test_index, series)]
+    answers = trivial_answers(dataset, trained, test_index, series)
+    scores = [score(dataset.task, actual, answer, _certain(dataset, answer)) for answer in answers]
     return np.array(scores if series else [*scores, np.full_like(scores[0], np.nan)])
+
+
+def _certain(dataset: Dataset, answer: np.ndarray) -> list[np.ndarray]:
+    """For each target of classes, probabilities that are 1 for the answer."""
+    pairs = zip(answer.T, dataset.target_columns, strict=True)
+    return [codes[:, None] == np.arange(len(column.categories)) for codes, column in pairs if column.categories]
 
 
 def _rows_before(dataset: Dataset) -> np.ndarray:

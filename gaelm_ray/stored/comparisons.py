@@ -1,35 +1,47 @@
-"""Which labels are compared with which, and what comes of it. Pairs follow from the labels, never from scores."""
+"""What comes of comparing labels: with each other, with the trivial answers, and over several tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gaelm_ray.catalog import METHODS
+from gaelm_ray.methods.metrics import BETWEEN_CLASSES
 from gaelm_ray.stored.entry import Entry
-from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.pairs import baseline_of, is_genetic, is_grid, pairs_of, switch_between  # noqa: F401
 from gaelm_ray.stored.statistics import (
     SIGNIFICANCE,
     Difference,
+    defined_mean,
     diebold_mariano,
     differences,
     friedman,
     holm,
+    holm_levels,
+    margin_of,
     paired_test,
     ranks,
     spread_test,
 )
-from gaelm_ray.stored.tested import period_losses, shared_periods, trivial_tested
+from gaelm_ray.stored.tables import OVERALL
+from gaelm_ray.stored.tested import period_losses, trivial_tested
 
-GA_METHODS = ("classic", "ensemble")
-TRIVIAL = ("naive", "seasonal")  # the methods that are trivial answers themselves
-MOST_GA_LABELS = 4  # more are compared as a grid is
-TRIVIAL_COLUMNS = [
+TESTED_COLUMNS = [
     *("data", "target", "method", "baseline", "metric", "n", "mean", "baseline_mean", "difference", "ci_low"),
     *("ci_high", "wins", "losses", "p", "p_holm", "outcome"),
 ]
-COLUMNS = [*TRIVIAL_COLUMNS, "repeats", "std", "baseline_std", "spread_p", "spread_p_holm", "spread_outcome"]
+SPREAD_COLUMNS = ["repeats", "std", "baseline_std", "spread_p", "spread_p_holm", "spread_outcome"]
+HOLM_COLUMNS = ["ci_low_holm", "ci_high_holm"]
+
+
+class Side(NamedTuple):
+    """One of the two that are compared, on one target or over all."""
+
+    name: str
+    scores: np.ndarray  # in each split
+    losses: np.ndarray | None  # in each period, where the test is in time
 
 
 class Ranking(NamedTuple):
@@ -44,54 +56,62 @@ class Ranking(NamedTuple):
 FEWEST_RANKED_TABLES = 6
 
 
-def is_genetic(entry: Entry) -> bool:
-    return entry.settings["method"] in GA_METHODS
-
-
-def is_grid(group: Sequence[Entry]) -> bool:
-    """`group`, here and below, is the entries of one table, in the order of their labels."""
-    bases = {base_of(entry.label) for entry in group}
-    return len(bases) < len(group) or sum(map(is_genetic, group)) > MOST_GA_LABELS
-
-
-def baseline_of(group: Sequence[Entry]) -> Entry:
-    """The first label that is not a GA, which is the plain ELM if there is one."""
-    return next((entry for entry in group if not is_genetic(entry)), group[0])
-
-
-def pairs_of(group: Sequence[Entry]) -> list[tuple[Entry, Entry]]:
-    """Each GA against every other method. In a grid, or with no GA, each label against the baseline."""
-    genetic, baseline = [entry for entry in group if is_genetic(entry)], baseline_of(group)
-    if is_grid(group) or not genetic:
-        return [(entry, baseline) for entry in group if entry is not baseline]
-    others = [entry for entry in group if not is_genetic(entry)]
-    return [(entry, other) for place, entry in enumerate(genetic) for other in others + genetic[:place]]
-
-
 def common_splits(group: Sequence[Entry]) -> np.ndarray:
     return reduce(np.intersect1d, (entry.splits for entry in group))
 
 
-def compare(groups: Mapping[str, Sequence[Entry]]) -> pd.DataFrame:
-    """A row for each pair and target, over the splits that both have finished. Holm's family is all the rows."""
-    rows = [row for group in groups.values() for pair in pairs_of(group) for row in _rows(*pair)]
-    return _corrected(rows, COLUMNS)
+def compare(groups: Mapping[str, Sequence[Entry]], overall: bool = False) -> pd.DataFrame:
+    """A row for each pair and target, over the splits that both have finished. Holm's family is all the rows.
+
+    With `overall`, here and below, a table with several targets has one row for them all, and the others none.
+    """
+    rows = []
+    for entry, other in (pair for group in groups.values() if _targets(group[0], overall) for pair in pairs_of(group)):
+        if len(splits := common_splits([entry, other])):
+            both = _sides(entry, splits, overall), _sides(other, splits, overall)
+            for target, *sides in zip(_targets(entry, overall), *both, strict=True):
+                rows.append(_difference(entry, target, *sides) | _steadiness(entry, splits, *sides))
+    return _corrected(rows, [*TESTED_COLUMNS, *SPREAD_COLUMNS, *HOLM_COLUMNS])
 
 
-def compare_with_trivial(every: Sequence[Entry]) -> pd.DataFrame:
+def compare_with_trivial(every: Sequence[Entry], overall: bool = False) -> pd.DataFrame:
     """A row for each label and target. These are a family of their own."""
     rows = []
-    for entry in filter(lambda entry: len(entry.splits) and entry.settings["method"] not in TRIVIAL, every):
-        for target, own in enumerate(entry.main_scores(entry.splits).T):
-            for answer, name, scores in entry.trivial(target):
-                losses = _trivial_losses(entry, answer)[:, target] if entry.table.tested_in_time else None
-                rows.append(_difference(entry, target, name, own, scores[:, entry.main_index], losses))
-    return _corrected(rows, TRIVIAL_COLUMNS)
+    for entry in every:
+        if len(entry.splits) and _targets(entry, overall) and METHODS[entry.settings["method"]].role != "trivial":
+            trivial = cache(partial(_trivial_sides, entry, overall))
+            for place, own in enumerate(_sides(entry, entry.splits, overall)):
+                target = _targets(entry, overall)[place]
+                for answer, name, _ in entry.trivial(target):
+                    rows.append(_difference(entry, target, own, trivial(answer, name)[place]))
+    return _corrected(rows, [*TESTED_COLUMNS, *HOLM_COLUMNS])
 
 
-def _trivial_losses(entry: Entry, answer: int) -> np.ndarray:
-    tested = trivial_tested(entry.dataset, entry.table, entry.tested(entry.splits[:1]), answer)
-    return period_losses(entry.dataset, entry.table, tested)
+def _targets(entry: Entry, overall: bool) -> Sequence[int | None]:
+    """The targets that get a row each. None stands for them all."""
+    count = len(entry.table.target_columns)
+    return [None] * (count > 1) if overall else range(count)
+
+
+def _sides(entry: Entry, splits: np.ndarray, overall: bool) -> list[Side]:
+    losses = entry.period_losses if entry.table.tested_in_time else None
+    return _by_target(entry, Side(entry.label, entry.main_scores(splits), losses), overall)
+
+
+def _trivial_sides(entry: Entry, overall: bool, answer: int, name: str) -> list[Side]:
+    losses = None
+    if entry.table.tested_in_time:
+        tested = trivial_tested(entry.dataset, entry.table, entry.tested(entry.splits[:1]), answer)
+        losses = period_losses(entry.dataset, entry.table, tested)
+    return _by_target(entry, Side(name, entry.trivial_scores[answer, :, entry.main_index], losses), overall)
+
+
+def _by_target(entry: Entry, side: Side, overall: bool) -> list[Side]:
+    """From arrays that have a column for each target."""
+    name, scores, losses = side
+    if overall:
+        return [Side(name, entry.combined(scores), None if losses is None else losses @ entry.target_weights)]
+    return [Side(name, own, None if losses is None else losses[:, target]) for target, own in enumerate(scores.T)]
 
 
 def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
@@ -102,54 +122,53 @@ def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
         adjusted = columns[f"{prefix}p_holm"] = holm(columns[f"{prefix}p"])
         cases = [np.isnan(adjusted), adjusted >= SIGNIFICANCE, columns[f"{prefix}gain"] > 0]
         columns[f"{prefix}outcome"] = np.select(cases, ["untested", "unclear", "better"], "worse")
+    for suffix, significance in (("", SIGNIFICANCE), ("_holm", holm_levels(columns["p"]))):
+        margins = margin_of(columns["error"], columns["freedom"], significance)
+        columns[f"ci_low{suffix}"] = columns["difference"] - margins
+        columns[f"ci_high{suffix}"] = columns["difference"] + margins
     return pd.DataFrame({name: columns[name] for name in names})
 
 
-def _rows(entry: Entry, baseline: Entry) -> Iterator[dict[str, Any]]:
-    splits, folds = common_splits([entry, baseline]), entry.table.splitter.folds
-    if not len(splits):
-        return
+@np.errstate(all="ignore")
+def _steadiness(entry: Entry, splits: np.ndarray, own: Side, other: Side) -> dict[str, Any]:
+    folds = entry.table.splitter.folds
     whole = np.bincount(splits // folds)[splits // folds] == folds  # the splits of the repeats that lack no fold
-    pairs = zip(entry.main_scores(splits).T, baseline.main_scores(splits).T, strict=True)
-    for target, (own, other) in enumerate(pairs):
-        with np.errstate(all="ignore"):
-            by_repeat = [scores[whole].reshape(-1, folds).mean(axis=1) for scores in (own, other)]
-            spread = spread_test(*by_repeat)
-            deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in by_repeat]
-        losses = baseline.period_losses[:, target] if entry.table.tested_in_time else None
-        yield _difference(entry, target, baseline.label, own, other, losses) | {
-            "repeats": whole.sum() // folds,
-            "std": deviations[0],
-            "baseline_std": deviations[1],
-            "spread_p": spread.p,
-            "spread_gain": -spread.mean,
-        }
+    by_repeat = _mean(entry, np.array([own.scores, other.scores])[:, whole].reshape(2, -1, folds), axis=2)
+    first, second = _comparable(entry, *by_repeat)
+    spread = spread_test(first, second)
+    deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in (first, second)]
+    return {
+        "repeats": len(first),
+        "std": deviations[0],
+        "baseline_std": deviations[1],
+        "spread_p": spread.p,
+        "spread_gain": -spread.mean,
+    }
 
 
-def _difference(
-    entry: Entry, target: int, baseline: str, own: np.ndarray, other: np.ndarray, losses: np.ndarray | None
-) -> dict[str, Any]:
-    """From each side's score in each split and, where the test is in time, the baseline's `losses` by period."""
+@np.errstate(all="ignore")
+def _difference(entry: Entry, target: int | None, own: Side, other: Side) -> dict[str, Any]:
     table = entry.table
     sign = 1 if table.task == "classification" else -1
-    with np.errstate(all="ignore"):
-        test = paired_test(own, other, table.test_over_train)
-        test = Difference(test.mean) if table.fixed_test_set else test  # no repeat has seen other rows
-        test = test if losses is None else _in_time(entry, target, losses, test.mean)
-        gains = sign * differences(own, other)
-        means = own.mean(), other.mean()
+    first, second = _comparable(entry, own.scores, other.scores)
+    test = paired_test(first, second, table.test_over_train)
+    if own.losses is not None and other.losses is not None and len(first):
+        test = _in_time(entry, own.losses, other.losses, test.mean)
+    elif table.fixed_test_set:  # no repeat has seen other rows
+        test = Difference(test.mean)
+    gains = sign * differences(first, second)
     return {
         "data": entry.data,
-        "target": table.target_columns[target].name,
-        "method": entry.label,
-        "baseline": baseline,
-        "metric": table.main_metric,
-        "n": len(own),
-        "mean": means[0],
-        "baseline_mean": means[1],
+        "target": OVERALL if target is None else table.target_columns[target].name,
+        "method": own.name,
+        "baseline": other.name,
+        "metric": table.overall_metric if target is None else table.main_metric,
+        "n": len(first),
+        "mean": first.sum() / len(first),
+        "baseline_mean": second.sum() / len(second),
         "difference": test.mean,
-        "ci_low": test.low,
-        "ci_high": test.high,
+        "error": test.error,
+        "freedom": test.freedom,
         "wins": (gains > 0).sum(),
         "losses": (gains < 0).sum(),
         "p": test.p,
@@ -157,13 +176,26 @@ def _difference(
     }
 
 
-def _in_time(entry: Entry, target: int, losses: np.ndarray, difference: float) -> Difference:
-    """The test is of squared errors or of misses. Its interval is carried over to the `difference` in the metric."""
-    own, first = entry.period_losses[:, target], entry.tested(entry.splits[:1])
-    test = diebold_mariano(differences(own, losses), shared_periods(entry.table, first))
-    per_loss = 1 / (np.sqrt(own.mean()) + np.sqrt(losses.mean())) if entry.table.task == "regression" else 1
-    margin = float((test.high - test.mean) * per_loss)
-    return Difference(difference, difference - margin, difference + margin, test.p)
+def _comparable(entry: Entry, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Without the splits whose test rows are all of one class, where the metric needs two."""
+    if entry.table.main_metric not in BETWEEN_CLASSES:
+        return first, second
+    defined = ~np.isnan(first + second)
+    return first[defined], second[defined]
+
+
+def _mean(entry: Entry, scores: np.ndarray, axis: int) -> np.ndarray:
+    """Likewise."""
+    return defined_mean(scores, axis) if entry.table.main_metric in BETWEEN_CLASSES else scores.mean(axis=axis)
+
+
+def _in_time(entry: Entry, own: np.ndarray, other: np.ndarray, difference: float) -> Difference:
+    """The test is of squared errors or of misses. Its error is carried over to the `difference` in the metric."""
+    test = diebold_mariano(differences(own, other), entry.shared_periods)
+    if difference * test.mean * (-1 if entry.table.task == "classification" else 1) > 0:
+        return test._replace(mean=difference, error=test.error * abs(difference / test.mean))
+    # The mean of the repeats' RMSEs and their mean squared error point different ways, or nowhere.
+    return Difference(difference, p=1.0 if np.isfinite(test.p) else np.nan)
 
 
 def rank(groups: Mapping[str, Sequence[Entry]]) -> Ranking | None:
@@ -176,7 +208,7 @@ def rank(groups: Mapping[str, Sequence[Entry]]) -> Ranking | None:
     rows = {}
     for group in ([found[label] for label in labels] for found in begun):
         if len(splits := common_splits(group)):
-            errors = np.array([entry.errors(splits).mean(axis=0) for entry in group])
+            errors = np.array([_mean(entry, entry.errors(splits), axis=0) for entry in group])
             rows[group[0].data] = np.mean([ranks(target) for target in errors.T], axis=0)
     if len(rows) < 2:
         return None

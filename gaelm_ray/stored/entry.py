@@ -11,19 +11,19 @@ import pandas as pd
 
 from gaelm_ray.data.dataset import Dataset
 from gaelm_ray.methods.metrics import METRICS
+from gaelm_ray.methods.training_fit import unpack_fit
 from gaelm_ray.methods.trivial import ANSWERS
 from gaelm_ray.settings.method import SIZES
-from gaelm_ray.stored.format_1 import completed_scores
 from gaelm_ray.stored.labels import Description
-from gaelm_ray.stored.statistics import corrected_margin
+from gaelm_ray.stored.older_runs import completed_scores
+from gaelm_ray.stored.statistics import defined_mean
 from gaelm_ray.stored.store import Store
-from gaelm_ray.stored.tables import TableInfo, stored_dataset
-from gaelm_ray.stored.tested import Tested, period_losses, step_errors, unpack_tested
+from gaelm_ray.stored.tables import TableInfo, stored_dataset, target_weights
+from gaelm_ray.stored.tested import Tested, period_losses, plainly_tested, shared_periods, step_errors, unpack_tested
 
-CHUNK_ROWS = 200_000
+CHUNK_RUNS, CHUNK_ROWS = 10_000, 200_000
 MOST_AVERAGED = 100
 SCALARS = ("id", "repeat", "fold", "size", "hidden", "loss", "validation", "evaluations", "seconds")
-BOUNDS = {"accuracy": (0, 1), "macro_f1": (0, 1), "balanced_accuracy": (0, 1), "r2": (-np.inf, 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,8 @@ class Entry:
     recipe_id: int
     repeats: int  # as asked for; a partial job holds fewer
     first_repeat: int = 0  # with `repeats`, a part of the entry
-    with_steps: bool = False  # whether its folder holds a forecast, so that predictions have a step
+    prediction_columns: tuple[str, ...] = ()  # of its whole folder
+    has_details: bool = True  # whether its store had format 3 when it was opened
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -71,15 +72,26 @@ class Entry:
         """The place among `metrics` of the one that methods are compared on."""
         return self.metrics.index(self.table.main_metric)
 
-    def trivial(self, target: int) -> list[tuple[int, str, np.ndarray]]:
+    @cached_property
+    def trivial_scores(self) -> np.ndarray:
+        """The two trivial answers × splits × test metrics × targets."""
+        scores = self._stored[1][self._selected_places, len(self.metrics) :]
+        return np.array(np.split(scores, 2, axis=1))
+
+    def trivial(self, target: int | None) -> list[tuple[int, str, np.ndarray]]:
         """The trivial answers to beat: each one's place among the two, its name, and its scores as splits × metrics.
 
         A forecast has the last value and any last season. Any other table has the one that scores better.
+        With no target, the answers are those over all targets, and their scores keep that axis.
         """
-        both = self._stored[1][self._selected_places, len(self.metrics) :, target].reshape(len(self.splits), 2, -1)
-        first, second = self.as_error(both[:, :, self.main_index]).mean(axis=0)
-        answers = range(min(2, self.table.seasons[target])) if self.table.horizon else [int(second < first)]
-        return [(answer, ANSWERS[self.table.purpose][answer], both[:, answer]) for answer in answers]
+        table, main = self.table, self.trivial_scores[:, :, self.main_index]
+        if table.horizon:
+            answers = list(range(min(2, max(table.seasons) if target is None else table.seasons[target])))
+        else:
+            first, second = self.as_error(self.combined(main) if target is None else main[..., target]).mean(axis=1)
+            answers = [int(second < first)]
+        scores = self.trivial_scores if target is None else self.trivial_scores[..., target]
+        return [(answer, ANSWERS[table.purpose][answer], scores[answer]) for answer in answers]
 
     @property
     def selected(self) -> pd.DataFrame:
@@ -106,17 +118,28 @@ class Entry:
 
     def details(self, column: str, splits: np.ndarray) -> list[Any]:
         """One of the store's `DETAILS` for each of some of `splits`. It is empty or None where a run has none."""
-        if not self.store.is_current():
-            return [None] * len(splits)
-        chunks = self._blobs(self.runs.iloc[self._places(splits)], column, 1)
-        return [value for _, rows in chunks for (value,) in rows]
+        return self._column(column, splits) if self.has_details else [None] * len(splits)
 
     def main_scores(self, splits: np.ndarray) -> np.ndarray:
         """The table's main metric on the test rows, as some of `splits` × targets."""
         return self.scores[self._places(splits), self.main_index]
 
+    def overall(self, splits: np.ndarray) -> np.ndarray:
+        """The table's overall metric, for each of some of `splits`."""
+        return self.combined(self.main_scores(splits))
+
+    def combined(self, scores: np.ndarray) -> np.ndarray:
+        """The overall metric from the main one, whose targets are the last axis."""
+        if self.table.task == "classification":
+            return defined_mean(scores, axis=-1)
+        return np.sqrt(np.square(scores) @ self.target_weights)
+
+    @cached_property
+    def target_weights(self) -> np.ndarray:
+        return target_weights(self.dataset)
+
     def errors(self, splits: np.ndarray) -> np.ndarray:
-        """The same, turned so that lower is better."""
+        """The main scores, turned so that lower is better."""
         return self.as_error(self.main_scores(splits))
 
     def as_error(self, scores: np.ndarray) -> np.ndarray:
@@ -125,13 +148,35 @@ class Entry:
 
     def tested(self, splits: np.ndarray) -> Tested:
         """The predictions of some of `splits`."""
-        chunks = [tested for _, _, tested in self._tested(self.runs.iloc[self._places(splits)])]
+        chunks = [tested for _, _, tested in self.tested_chunks(self.runs.iloc[self._places(splits)])]
         return Tested(*map(np.concatenate, zip(*chunks, strict=True)))
+
+    def fitted(self, split: int) -> Tested | None:
+        """The fit on one split's training rows, thinned and rounded. Forecasts and older runs have none."""
+        [packed] = self.details("fitted", np.array([split]))
+        if not packed:
+            return None
+        places, values = unpack_fit(packed, self.dataset.targets)
+        return plainly_tested(places, values.round() if self.table.task == "classification" else values)
+
+    def test_places(self, splits: np.ndarray) -> list[np.ndarray]:
+        """For each of some of `splits` of a table, its test rows' places in the dataset."""
+        return [np.frombuffer(index, "<i4") for index in self._column("test_index", splits)]
+
+    def probabilities(self, splits: np.ndarray) -> list[np.ndarray | None]:
+        """For each of some of `splits`: its test rows × each target's classes in turn, if it has them."""
+        classes = sum(len(column.categories) for column in self.table.target_columns)
+        stored = self.details("probabilities", splits)
+        return [np.frombuffer(packed, "<f4").reshape(-1, classes) if packed else None for packed in stored]
 
     @cached_property
     def period_losses(self) -> np.ndarray:
         """Periods × targets, as the mean over the repeats of an ordered split."""
         return self._mean_over_repeats(lambda tested: period_losses(self.dataset, self.table, tested))
+
+    @cached_property
+    def shared_periods(self) -> int:
+        return shared_periods(self.table, self.tested(self.splits[:1]))
 
     @cached_property
     def step_errors(self) -> np.ndarray:
@@ -158,64 +203,12 @@ class Entry:
         found = self.store.read(query, self.table_id, self.recipe_id, self.chosen_size)
         return found[0][0] if found else None
 
-    def summary_rows(self) -> Iterator[tuple[Any, ...]]:
-        """With one fixed test set, repeats say nothing of how other rows would score, so there is no interval."""
-        scores = self.selected_scores
-        if not len(scores):
-            return
-        with np.errstate(all="ignore"):
-            mean, unknown = scores.mean(axis=0), np.full(scores.shape[1:], np.nan)
-            std = scores.std(axis=0, ddof=1) if len(scores) > 1 else unknown
-            estimable = len(scores) > 1 and not self.table.fixed_test_set
-            margin = corrected_margin(scores, self.table.test_over_train) if estimable else unknown
-            ends = np.stack([mean - margin, mean + margin], axis=-1)
-        for t, target in enumerate(self.table.target_columns):
-            for m, metric in enumerate(self.metrics):
-                low, high = ends[m, t].clip(*BOUNDS.get(metric.removeprefix("train_"), (0, np.inf)))
-                yield (
-                    self.data,
-                    self.label,
-                    target.name,
-                    metric,
-                    mean[m, t],
-                    std[m, t],
-                    low,
-                    high,
-                    len(scores),
-                )
-
     def curves(self) -> Iterator[tuple[pd.DataFrame, list[np.ndarray]]]:
         """Chunks of the selected runs, each run with its generations × (best loss, mean loss)."""
         for runs, blobs in self._blobs(self.selected, "history", self.settings.get("generations", 0) + 1):
             yield runs, [np.frombuffer(history, "<f8").reshape(-1, 2) for (history,) in blobs]
 
-    def history(self) -> Iterator[pd.DataFrame]:
-        for runs, curves in self.curves():
-            counts = np.array([len(curve) for curve in curves])
-            if counts.any():
-                best, mean = np.concatenate(curves).T
-                generation = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-                yield self._frame(runs, counts, generation=generation, best_loss=best, mean_loss=mean)
-
-    def predictions(self, repeat: int | None = None) -> Iterator[pd.DataFrame]:
-        """Chunks of the selected runs' test rows."""
-        names = [column.name for column in self.table.target_columns]
-        chosen = self.selected if repeat is None else self.selected[self.selected["repeat"] == repeat]
-        for runs, counts, tested in self._tested(chosen):
-            places: dict[str, Any] = {"row": np.repeat(self.dataset.rows[tested.places], len(names))}
-            if self.with_steps:
-                steps = np.repeat(tested.steps, len(names))
-                places["step"] = pd.arrays.IntegerArray(steps, steps == 0)
-            yield self._frame(
-                runs,
-                counts * len(names),
-                **places,
-                target=pd.Categorical.from_codes(np.tile(np.arange(len(names)), len(tested.places)), names),
-                actual=self._spell(self.dataset.targets[tested.places]),
-                prediction=self._spell(tested.predicted),
-            )
-
-    def _tested(self, chosen: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, np.ndarray, Tested]]:
+    def tested_chunks(self, chosen: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, np.ndarray, Tested]]:
         """Chunks of runs, with the count of each one's predictions, and those."""
         each = self.table.test_rows * len(self.table.target_columns) * max(1, self.table.horizon)
         for runs, blobs in self._blobs(chosen, "test_index, predicted", each):
@@ -228,29 +221,19 @@ class Entry:
     def _places(self, splits: np.ndarray) -> np.ndarray:
         return self._selected_places[self.splits.searchsorted(splits)]
 
-    def _spell(self, values: np.ndarray) -> Any:
-        if self.table.task == "regression":
-            return values.ravel()
-        columns = self.table.target_columns
-        labels = pd.Index(dict.fromkeys(label for column in columns for label in column.categories))
-        codes = [labels.get_indexer(c.categories)[v.astype(np.intp)] for c, v in zip(columns, values.T, strict=True)]
-        return pd.Categorical.from_codes(np.column_stack(codes).ravel(), labels)
-
-    def _frame(self, runs: pd.DataFrame, counts: np.ndarray, **columns: Any) -> pd.DataFrame:
-        same = np.zeros(counts.sum(), np.int8)
-        names = {"data": self.data, "method": self.label}
-        names = {key: pd.Categorical.from_codes(same, [name]) for key, name in names.items()}
-        places = {key: np.repeat(runs[key].to_numpy(), counts) for key in ("repeat", "fold")}
-        return pd.DataFrame(names | places | columns)
-
     def _blobs(self, runs: pd.DataFrame, columns: str, rows_each: int) -> Iterator[tuple[pd.DataFrame, list[Any]]]:
-        step = max(1, min(10_000, CHUNK_ROWS // rows_each))
+        step = max(1, min(CHUNK_RUNS, CHUNK_ROWS // rows_each))
         for start in range(0, len(runs), step):
             chunk = runs.iloc[start : start + step]
-            ids = chunk["id"].tolist()
-            query = f"SELECT rowid, {columns} FROM runs WHERE rowid IN ({','.join(map(str, ids))})"
-            found = {row[0]: row[1:] for row in self.store.read(query)}
-            yield chunk, [found[key] for key in ids]
+            yield chunk, self._columns(chunk["id"].to_numpy(), columns)
+
+    def _column(self, column: str, splits: np.ndarray) -> list[Any]:
+        return [value for (value,) in self._columns(self.runs["id"].to_numpy()[self._places(splits)], column)]
+
+    def _columns(self, ids: np.ndarray, columns: str) -> list[Any]:
+        query = f"SELECT rowid, {columns} FROM runs WHERE rowid IN (SELECT value FROM json_each(?))"
+        found = {row[0]: row[1:] for row in self.store.read(query, json.dumps(ids.tolist()))}
+        return [found[key] for key in ids.tolist()]
 
     def _read(self, select: str, size_at: int) -> list[Any]:
         where = " WHERE table_id = ? AND recipe_id = ? AND repeat BETWEEN ? AND ? ORDER BY repeat, fold, hidden"

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -15,17 +15,20 @@ from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.model.files import parse_model
 from gaelm_ray.model.model import Model
+from gaelm_ray.stored.classes import CLASS_COLUMNS, class_rows
 from gaelm_ray.stored.comparisons import Ranking, compare, compare_with_trivial, rank
 from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.importances import IMPORTANCE_COLUMNS, importance_rows
 from gaelm_ray.stored.labels import label_order, varied_settings
+from gaelm_ray.stored.long_tables import HISTORY_COLUMNS, history_frames, prediction_columns, prediction_frames
+from gaelm_ray.stored.selection import CHOSEN_COLUMNS, ERROR_COLUMNS, chosen_rows, error_rows
+from gaelm_ray.stored.statistics import defined_mean
 from gaelm_ray.stored.store import Store
+from gaelm_ray.stored.summaries import SUMMARY_COLUMNS, overall_rows, summary_rows
 from gaelm_ray.stored.tables import stored_tables
 
 RUN_COLUMNS = ["data", "method", "hidden", "repeat", "fold", "selected", "loss", "evaluations", "seconds"]
-SUMMARY_COLUMNS = ["data", "method", "target", "metric", "mean", "std", "ci_low", "ci_high", "n"]
-PREDICTION_COLUMNS = ["data", "method", "repeat", "fold", "row", "step", "target", "actual", "prediction"]
 STEP_COLUMNS = ["data", "method", "target", "step", "rmse", "mae", "mase"]
-HISTORY_COLUMNS = ["data", "method", "repeat", "fold", "generation", "best_loss", "mean_loss"]
 
 
 class StoredResults:
@@ -40,13 +43,16 @@ class StoredResults:
         )
         self.language = self.store.language()
         infos = stored_tables(self.store)
-        forecasts = any(table.horizon for table in infos.values())
-        self.prediction_columns = [name for name in PREDICTION_COLUMNS if forecasts or name != "step"]
+        self.prediction_columns = prediction_columns(infos[name] for name in sorted(infos))
+        of_folder: dict[str, Any] = {
+            "prediction_columns": self.prediction_columns,
+            "has_details": self.store.is_current(),
+        }
         self.entries: list[Entry] = []
         for data, label, text, table_id, recipe_id, repeats in stored:
             if repeats := repeats if only is None else only.get((data, label)):
                 stored_as = infos[data], json.loads(text), table_id, recipe_id
-                self.entries.append(Entry(self.store, data, label, *stored_as, repeats, with_steps=forecasts))
+                self.entries.append(Entry(self.store, data, label, *stored_as, repeats, **of_folder))
         self.entries.sort(key=lambda entry: label_order(entry.label, entry.settings))
         self.methods = {entry.label: entry.settings for entry in self.entries}
         self.entries.sort(key=lambda entry: entry.data)
@@ -82,18 +88,22 @@ class StoredResults:
         frames = []
         for entry in self.entries:
             varied = {column: entry.settings.get(name, float("nan")) for name, column in self.varied.items()}
-            metrics = dict(zip(entry.metrics, entry.scores.mean(axis=2).T, strict=True))
+            means = defined_mean(entry.scores, 2) if entry.table.task == "classification" else entry.scores.mean(axis=2)
+            metrics = dict(zip(entry.metrics, means.T, strict=True))
+            if entry.table.task == "regression" and len(entry.table.target_columns) > 1:
+                metrics[entry.table.overall_metric] = entry.combined(entry.scores[:, entry.main_index])
             own = {column: entry.runs[column] for column in [*RUN_COLUMNS[2:], "validation"]}
             frames.append(pd.DataFrame({"data": entry.data, "method": entry.label} | own | varied | metrics))
         purposes = [purpose for purpose in METRICS if any(table.purpose == purpose for table in self.tables.values())]
         metrics = dict.fromkeys(metric for purpose in purposes for metric in METRICS[purpose])
         names = [side + metric for side in ("", "train_") for metric in metrics]
-        runs = pd.concat(frames, ignore_index=True)[[*RUN_COLUMNS, *names, "validation", *self.varied.values()]]
+        runs = pd.concat(frames, ignore_index=True)
+        runs = runs[[*RUN_COLUMNS, *names, *runs.columns.intersection(["nrmse"]), "validation", *self.varied.values()]]
         return runs if runs.hidden.all() else runs.assign(hidden=runs.hidden.where(runs.hidden > 0))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return pd.DataFrame([row for entry in self.entries for row in entry.summary_rows()], columns=SUMMARY_COLUMNS)
+        return self._table(summary_rows, SUMMARY_COLUMNS)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
@@ -104,6 +114,39 @@ class StoredResults:
     def trivial(self) -> pd.DataFrame:
         """The same tests, of each label against the commonest class, the mean or the last value."""
         return compare_with_trivial(self.entries)
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """As `summary`, for one score over all the targets of each table that has several."""
+        return self._table(overall_rows, SUMMARY_COLUMNS)
+
+    @cached_property
+    def overall_comparisons(self) -> pd.DataFrame:
+        return compare(self.groups, overall=True)
+
+    @cached_property
+    def overall_trivial(self) -> pd.DataFrame:
+        return compare_with_trivial(self.entries, overall=True)
+
+    @cached_property
+    def classes(self) -> pd.DataFrame:
+        """Each class's precision, recall, F1 and AUC."""
+        return self._table(class_rows, CLASS_COLUMNS)
+
+    @cached_property
+    def importances(self) -> pd.DataFrame:
+        """How much the test error rises when an input is shuffled. Only the steady ones have a rank."""
+        return self._table(importance_rows, IMPORTANCE_COLUMNS)
+
+    @cached_property
+    def chosen_inputs(self) -> pd.DataFrame:
+        """How often `select_inputs` chose each input."""
+        return self._table(chosen_rows, CHOSEN_COLUMNS)
+
+    @cached_property
+    def input_errors(self) -> pd.DataFrame:
+        """Its left-out error on the training rows, against the number of inputs."""
+        return self._table(error_rows, ERROR_COLUMNS)
 
     @cached_property
     def steps(self) -> pd.DataFrame:
@@ -124,11 +167,11 @@ class StoredResults:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return _joined((chunk for entry in self.entries for chunk in entry.predictions()), self.prediction_columns)
+        return _joined((chunk for entry in self.entries for chunk in prediction_frames(entry)), self.prediction_columns)
 
     @cached_property
     def history(self) -> pd.DataFrame:
-        return _joined((chunk for entry in self.entries for chunk in entry.history()), HISTORY_COLUMNS)
+        return _joined((chunk for entry in self.entries for chunk in history_frames(entry)), HISTORY_COLUMNS)
 
     @cached_property
     def failures(self) -> pd.DataFrame:
@@ -141,7 +184,10 @@ class StoredResults:
         """Each node that did work, with its processor and versions."""
         return pd.DataFrame([json.loads(text) for (text,) in self.store.read("SELECT * FROM machines ORDER BY 1")])
 
+    def _table(self, rows_of: Callable[[Entry], Iterable[tuple[Any, ...]]], columns: list[str]) -> pd.DataFrame:
+        return pd.DataFrame([row for entry in self.entries for row in rows_of(entry)], columns=columns)
 
-def _joined(chunks: Iterable[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+
+def _joined(chunks: Iterable[pd.DataFrame], columns: Sequence[str]) -> pd.DataFrame:
     plain = [chunk.astype(dict.fromkeys(chunk.select_dtypes("category"), "str")) for chunk in chunks]
     return pd.concat(plain, ignore_index=True) if plain else pd.DataFrame(columns=columns)

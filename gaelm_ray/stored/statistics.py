@@ -1,6 +1,6 @@
 """Statistics over repeats that share rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, stdtr, stdtrit
@@ -12,12 +12,28 @@ ROUNDING = 1e-10  # scores that differ by less than this share of their size are
 
 
 class Difference(NamedTuple):
-    """A mean paired difference, its 95 % interval and its two-sided p. NaN is what cannot be estimated."""
+    """A mean paired difference, its standard error and degrees of freedom. NaN is what cannot be estimated."""
 
     mean: float
-    low: float = np.nan
-    high: float = np.nan
-    p: float = np.nan
+    error: float = np.nan
+    freedom: float = np.nan
+    p: float = np.nan  # two-sided
+
+
+def _tested(mean: float, error: float, freedom: float) -> Difference:
+    return Difference(mean, float(error), freedom, float(2 * stdtr(freedom, -abs(mean) / error)))
+
+
+def margin_of(error: Any, freedom: Any, significance: Any = SIGNIFICANCE) -> Any:
+    """Half the width of a confidence interval."""
+    return -stdtrit(freedom, significance / 2) * error
+
+
+def defined_mean(scores: np.ndarray, axis: int = 0) -> np.ndarray:
+    """The mean of those that are not NaN, if any."""
+    defined = ~np.isnan(scores)
+    with np.errstate(all="ignore"):
+        return scores.sum(axis=axis, where=defined) / defined.sum(axis=axis)
 
 
 def corrected_error(scores: np.ndarray, test_over_train: float) -> np.ndarray:
@@ -27,7 +43,7 @@ def corrected_error(scores: np.ndarray, test_over_train: float) -> np.ndarray:
 
 def corrected_margin(scores: np.ndarray, test_over_train: float, level: float = 0.95) -> np.ndarray:
     """Half the width of the mean's confidence interval."""
-    return stdtrit(len(scores) - 1, (1 + level) / 2) * corrected_error(scores, test_over_train)
+    return margin_of(corrected_error(scores, test_over_train), len(scores) - 1, 1 - level)
 
 
 def differences(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -44,16 +60,14 @@ def paired_test(first: np.ndarray, second: np.ndarray, test_over_train: float) -
     score such as accuracy. It gets no p, unless it is zero.
     """
     gaps = differences(first, second)
-    if not np.isfinite(gaps).all():
+    if not len(gaps) or not np.isfinite(gaps).all():
         return Difference(np.nan)
     mean = 0.0 if abs(gaps.mean()) < ROUNDING * np.abs(gaps).max() else float(gaps.mean())
     if len(gaps) < 2:
         return Difference(mean)
     if np.ptp(gaps) <= ROUNDING * np.abs(gaps).max():
         return Difference(mean, p=np.nan if mean else 1.0)
-    margin = float(corrected_margin(gaps, test_over_train))
-    p = 2 * stdtr(len(gaps) - 1, -abs(mean) / corrected_error(gaps, test_over_train))
-    return Difference(mean, mean - margin, mean + margin, float(p))
+    return _tested(mean, float(corrected_error(gaps, test_over_train)), len(gaps) - 1)
 
 
 def diebold_mariano(gaps: np.ndarray, shared: int = 0) -> Difference:
@@ -75,8 +89,7 @@ def diebold_mariano(gaps: np.ndarray, shared: int = 0) -> Difference:
         return Difference(mean)
     variance = np.cumsum(np.r_[covariances[0], 2 * covariances[1 : lags + 1]]).max() / count
     error = np.sqrt(variance * count / (count + 1 - 2 * (lags + 1) + (lags + 1) * lags / count))
-    margin = float(stdtrit(freedom, 1 - SIGNIFICANCE / 2) * error)
-    return Difference(mean, mean - margin, mean + margin, float(2 * stdtr(freedom, -abs(mean) / error)))
+    return _tested(mean, error, freedom)
 
 
 def spread_test(first: np.ndarray, second: np.ndarray) -> Difference:
@@ -97,6 +110,15 @@ def holm(p: np.ndarray) -> np.ndarray:
     adjusted = np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted
+
+
+def holm_levels(p: np.ndarray) -> np.ndarray:
+    """The level at which Holm's method judges each p: that of its own step, or of the step at which it stops.
+
+    An interval at that level excludes 0 just where the adjusted p is significant.
+    """
+    steps = np.argsort(np.argsort(p, kind="stable"))
+    return SIGNIFICANCE / np.maximum(np.isfinite(p).sum() - steps.clip(max=(holm(p) < SIGNIFICANCE).sum()), 1)
 
 
 def ranks(errors: np.ndarray) -> np.ndarray:

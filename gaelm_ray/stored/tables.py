@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from gaelm_ray.data.dataset import Column, Dataset, task_of
+from gaelm_ray.data.rounding import only_rounding
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.methods.metrics import METRICS
 from gaelm_ray.phrases import said
 from gaelm_ray.stored.store import Store
 
 TIES = {"times": "<f8", "stations": "<i8", "twins": "<i8"}
+OVERALL = "(all)"  # as the target of a score over several
 UNEVEN = 3  # times as many rows in one class as in another
 
 
@@ -58,6 +60,11 @@ class TableInfo:
     def main_metric(self) -> str:
         """The one that methods are compared on."""
         return "balanced_accuracy" if self.uneven else METRICS[self.purpose][0]
+
+    @property
+    def overall_metric(self) -> str:
+        """The one that methods are compared on over several targets."""
+        return self.main_metric if self.task == "classification" else "nrmse"
 
     @property
     def fixed_test_set(self) -> bool:
@@ -141,6 +148,19 @@ def stored_dataset(store: Store, table_id: int, table: TableInfo) -> Dataset:
     ties: dict[str, Any] = {name: np.frombuffer(codes, TIES[name]) for name, codes in found}
     targets = np.frombuffer(values, "<f8").reshape(len(rows), -1)
     return Dataset(np.empty((len(rows), 0)), (), targets, table.target_columns, rows, **ties)
+
+
+def target_weights(dataset: Dataset) -> np.ndarray:
+    """What each target's squared error, or share missed, counts for in the overall score.
+
+    Numbers count in units of their variance over the whole table, which is the same for every split and method.
+    One that never changes does not count.
+    """
+    targets = dataset.targets
+    if dataset.task == "classification":
+        return np.full(targets.shape[1], 1 / targets.shape[1])
+    varies = ~only_rounding(np.nan_to_num(targets), np.nanmin(targets, axis=0), np.nanmax(targets, axis=0))
+    return np.divide(1, np.nanvar(targets, axis=0) * varies.sum(), out=np.zeros(len(varies)), where=varies)
 
 
 def count_classes(columns: tuple[Column, ...], targets: np.ndarray) -> tuple[tuple[int, ...], ...]:

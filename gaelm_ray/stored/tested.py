@@ -25,6 +25,12 @@ class Tested(NamedTuple):
         return self.places - np.maximum(self.steps - 1, 0)
 
 
+def plainly_tested(places: np.ndarray, predicted: np.ndarray) -> Tested:
+    """Predictions that are no forecasts."""
+    unknown = np.broadcast_to(np.nan, predicted.shape)
+    return Tested(places, np.broadcast_to(0, len(places)), predicted, unknown, unknown)
+
+
 def unpack_tested(dataset: Dataset, horizon: int, blobs: list[tuple[bytes, bytes]]) -> tuple[np.ndarray, Tested]:
     """From some runs' `test_index` and `predicted`: how many predictions each made, and all of those."""
     targets = dataset.targets.shape[1]
@@ -32,8 +38,7 @@ def unpack_tested(dataset: Dataset, horizon: int, blobs: list[tuple[bytes, bytes
     counts = np.array([len(blob[0]) // 4 for blob in blobs])
     if not horizon:
         predicted = np.frombuffer(b"".join(blob[1] for blob in blobs), "<f8").reshape(-1, targets)
-        unknown = np.broadcast_to(np.nan, predicted.shape)
-        return counts, Tested(index, np.broadcast_to(0, len(index)), predicted, unknown, unknown)
+        return counts, plainly_tested(index, predicted)
     values = np.hstack([np.frombuffer(blob[1], "<f8").reshape(3, -1, targets) for blob in blobs])
     rows, steps = (index[:, None] + np.arange(horizon)).ravel(), np.tile(np.arange(1, horizon + 1), len(index))
     there = ~np.isnan(dataset.targets[rows]).all(axis=1)

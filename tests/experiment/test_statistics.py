@@ -9,7 +9,16 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from gaelm_ray.data.splits import Splitter
-from gaelm_ray.stored.statistics import corrected_error, friedman, holm, paired_test, ranks, spread_test
+from gaelm_ray.stored.statistics import (
+    corrected_error,
+    friedman,
+    holm,
+    holm_levels,
+    margin_of,
+    paired_test,
+    ranks,
+    spread_test,
+)
 
 
 def test_the_corrected_t_test_gives_the_values_of_scikit_learns_worked_example():
@@ -27,12 +36,22 @@ def test_without_shared_rows_the_interval_and_p_are_scipys():
     first, second = np.random.default_rng(0).normal(size=(2, 12))
     expected = stats.ttest_rel(first, second)
     found = paired_test(first, second, 0)
-    np.testing.assert_allclose(found[1:], [*expected.confidence_interval(), expected.pvalue])
+    margin = margin_of(found.error, found.freedom)
+    np.testing.assert_allclose([found.mean - margin, found.mean + margin], expected.confidence_interval())
+    assert found.p == pytest.approx(expected.pvalue)
 
 
 def test_holm_gives_the_values_of_statsmodels_and_skips_what_was_not_tested():
     adjusted = holm(np.array([0.04, 0.001, np.nan, 0.03, 0.012, 0.7, 0.012, 0.6]))
     np.testing.assert_allclose(adjusted, [0.12, 0.007, np.nan, 0.12, 0.072, 1, 0.072, 1])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_interval_at_holms_level_excludes_zero_just_where_holms_p_is_significant(seed):
+    t = np.append(np.random.default_rng(seed).normal(0, 3, 12), np.nan)
+    p = 2 * stats.t.sf(np.abs(t), 9)
+    margins = margin_of(1, 9, holm_levels(p))
+    assert ((np.abs(t) > margins) == (holm(p) < 0.05)).all() and (margins >= margin_of(1, 9)).all()
 
 
 @pytest.mark.parametrize("levels", [3, 1000])

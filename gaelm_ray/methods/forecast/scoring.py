@@ -10,6 +10,7 @@ from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.forecast.history import ahead, repeated_season, station_rows
 from gaelm_ray.methods.forecast.series import main_seasons, past_of
 from gaelm_ray.methods.metrics import METRICS, score
+from gaelm_ray.methods.scoring import Findings
 from gaelm_ray.methods.workspace import Workspace
 
 MOST_FORECASTS = 20_000  # origins × steps, unless it takes more to reach every test row
@@ -23,7 +24,7 @@ class ScoreForecasts(NamedTuple):
 
     model: Forecaster
 
-    def perform(self, workspace: Workspace) -> tuple[bytes, bytes, bytes]:
+    def perform(self, workspace: Workspace) -> Findings:
         dataset, training, horizon = workspace.dataset, workspace.training.dataset, self.model.outlook.horizon
         seasons = main_seasons(workspace.training.derive(past_of).seasons)
         units = mase_units(training, seasons)
@@ -35,7 +36,8 @@ class ScoreForecasts(NamedTuple):
             self._on_training_rows(training, units),
             *(forecast_scores(actual, values, units) for values in trivial),
         ]
-        return np.array(scores, "<f8").tobytes(), origins.astype("<i4").tobytes(), np.array(forecasts, "<f8").tobytes()
+        arrays = np.array(scores, "<f8"), origins.astype("<i4"), np.array(forecasts, "<f8")
+        return Findings(*(array.tobytes() for array in arrays))
 
     def _on_training_rows(self, training: Dataset, units: np.ndarray) -> np.ndarray:
         horizon, least = self.model.outlook.horizon, max(self.model.rule.least_history, 2)
