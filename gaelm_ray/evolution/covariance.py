@@ -6,13 +6,22 @@ import numpy as np
 
 from gaelm_ray.evolution.search import draw
 
-FIRST_STEP = 0.2  # of a gene's range
-MOST_FULL = 50  # genes; more have a diagonal covariance
-FEWEST_FULL = 4  # genomes
+MOST_FULL = 50  # genes; a full covariance of more is slow to factor, and is not learnt in a few thousand evaluations
+FEWEST_FULL = 4  # genomes, below which the library's full form divides by zero
+FULL_STEP, SEPARABLE_STEP = 0.2, 0.1  # the first deviation, as a share of each gene's range
+
+
+def is_separable(genes: int, population: int) -> bool:
+    """Whether the covariance is a diagonal."""
+    return genes > MOST_FULL or population < FEWEST_FULL
 
 
 class CovarianceAdaptation:
-    """Starts at the best of a first population. It works in units of each gene's range, mirrored at the bounds."""
+    """Starts at the best of a first population, and again at the best so far whenever the library would stop.
+
+    It samples in units of each gene's range, and mirrors the samples at the bounds. The library's own bounds would
+    draw a long genome a hundred times over.
+    """
 
     def __init__(
         self,
@@ -23,27 +32,32 @@ class CovarianceAdaptation:
         initial: np.ndarray | None = None,
     ) -> None:
         self.lower, self.upper, self.rng = lower, upper, rng
-        self.first = draw(lower, upper, population, rng, initial)
-        self.strategy: Any = None
+        self.genomes = draw(lower, upper, population, rng, initial)
+        self.best, self.best_loss = self.genomes[0], np.inf
+        self._strategy: Any = None
 
     def ask(self) -> np.ndarray:
-        if self.strategy is None:
-            return self.first
-        self.samples = np.array([self.strategy.ask() for _ in self.first])
-        mirrored = np.abs(self.samples - 2 * np.rint(self.samples / 2))
-        return (self.lower + (self.upper - self.lower) * mirrored).clip(self.lower, self.upper)
+        if self._strategy:
+            self._samples = np.array([self._strategy.ask() for _ in self.genomes])
+            mirrored = np.abs(self._samples - 2 * np.rint(self._samples / 2))
+            self.genomes = np.minimum(self.lower + (self.upper - self.lower) * mirrored, self.upper)
+        return self.genomes
 
+    @np.errstate(invalid="ignore")  # the library takes one failure's loss from another's
     def tell(self, losses: np.ndarray) -> None:
-        if self.strategy is None:
-            self._start(self.first[losses.argmin()])
-        else:
-            self.strategy.tell(list(zip(self.samples, losses.tolist(), strict=True)))
+        winner = losses.argmin()
+        if losses[winner] < self.best_loss:
+            self.best, self.best_loss = self.genomes[winner], losses[winner]
+        if self._strategy:
+            self._strategy.tell(list(zip(self._samples, losses.tolist(), strict=True)))
+        if not self._strategy or self._strategy.should_stop():
+            self._strategy = self._started()
 
-    def _start(self, genome: np.ndarray) -> None:
+    def _started(self) -> Any:
         from cmaes import CMA, SepCMA
 
-        size, genes = self.first.shape
+        size, genes = self.genomes.shape
+        kind, step = (SepCMA, SEPARABLE_STEP) if is_separable(genes, size) else (CMA, FULL_STEP)
         spans = self.upper - self.lower
-        mean = (genome - self.lower) / np.where(spans > 0, spans, 1)
-        kind = CMA if genes <= MOST_FULL and size >= FEWEST_FULL else SepCMA
-        self.strategy = kind(mean, FIRST_STEP, seed=int(self.rng.integers(2**32)), population_size=size)
+        mean = (self.best - self.lower) / np.where(spans > 0, spans, 1)
+        return kind(mean, step, seed=int(self.rng.integers(2**32)), population_size=size)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaelm_ray.evolution.covariance import CovarianceAdaptation
+from gaelm_ray.evolution.covariance import CovarianceAdaptation, is_separable
 from gaelm_ray.evolution.differential import DifferentialEvolution
 from gaelm_ray.evolution.genetic import Genetic, Mutation
 from gaelm_ray.evolution.search import Search, draw
@@ -75,12 +75,14 @@ def planned_generations(settings: MethodSettings, islands: int = 1) -> int:
     return math.ceil(left / (children * (fresh_share(settings) or 1)))
 
 
-def search_record(settings: MethodSettings, history: np.ndarray) -> dict[str, Any]:
+def search_record(settings: MethodSettings, history: np.ndarray, genes: int = 0) -> dict[str, Any]:
     """The search's part of `Fit.record`."""
     name = _own_name(settings.search) if isinstance(settings.search, Custom) else settings.search or "ga"
     record: dict[str, Any] = {"search": name, "population": settings.population, "generations": len(history) - 1}
     if is_genetic(settings):
         record["operators"] = breeding_of(settings)._asdict() | {"offspring": settings.offspring or settings.population}
+    if settings.search == "cmaes":
+        record["separable"] = is_separable(genes, settings.population)
     if settings.max_evaluations:
         record["max_evaluations"] = settings.max_evaluations
     return record
