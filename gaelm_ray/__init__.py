@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gaelm_ray.estimators.saving import load_model, save_model
     from gaelm_ray.experiment.driver import run
     from gaelm_ray.experiment.results import load_results
+    from gaelm_ray.exporting.files import export_model
     from gaelm_ray.objective import make_objective
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "GAELMForecaster",
     "GAELMRegressor",
     "InputError",
+    "export_model",
     "load_model",
     "load_results",
     "make_objective",
@@ -36,6 +38,7 @@ _HOMES = {
     "GAELMForecaster": "estimators.forecaster",
     "GAELMRegressor": "estimators.evolving",
     "InputError": "errors",
+    "export_model": "exporting.files",
     "load_results": "experiment.results",
     "load_model": "estimators.saving",
     "make_objective": "objective",

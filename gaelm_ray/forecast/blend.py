@@ -61,7 +61,7 @@ class Blend:
         return np.stack([values for values, _ in found], axis=2), np.column_stack([units for _, units in found])
 
     def _of_target(self, target: int, history: History, origins: np.ndarray, horizon: int) -> tuple[np.ndarray, ...]:
-        distances, relevance = _looks_back(horizon)
+        distances, relevance = looks_back(horizon)
         earlier = origins[:, None] - distances
         usable = earlier >= self.least_history
         earlier = np.where(usable, earlier, origins[:, None])
@@ -82,7 +82,7 @@ class Blend:
         return np.einsum("mo,mos->os", weights, np.array(values)), (weights * units).sum(axis=0)
 
 
-def _looks_back(horizon: int) -> tuple[np.ndarray, np.ndarray]:
+def looks_back(horizon: int) -> tuple[np.ndarray, np.ndarray]:
     """How far back the earlier origins lie, and for each the weights of its steps. A step yet to come has none."""
     memory = max(horizon, SHORTEST_MEMORY)
     distances = np.unique(np.linspace(1, 2 * memory, LOOKS_BACK).round().astype(np.intp))

@@ -98,15 +98,25 @@ def others_past(design: Design, history: History, origins: np.ndarray) -> np.nda
     """Origins × inputs: the latest values of each other column, as distances from its mean over the design's reach."""
     end = origins[-1]
     others = np.hstack([np.delete(filled_forward(history.values[:end]), design.target, axis=1), history.past[:end]])
-    others, lags = np.nan_to_num(others), np.arange(1, min(design.lags, OTHER_LAGS) + 1)
-    reach = np.array([max(design.reach, 2 * len(lags))])
+    others, (lags, reach) = np.nan_to_num(others), other_lags(design)
     usual = block_means(others, origins, np.ones_like(reach), reach)
     return (behind(others, origins, lags) - usual).reshape(len(origins), -1)
 
 
+def other_lags(design: Design) -> tuple[np.ndarray, np.ndarray]:
+    """The lags that are taken of each other column, and the furthest of those that give its mean."""
+    lags = np.arange(1, min(design.lags, OTHER_LAGS) + 1)
+    return lags, np.array([max(design.reach, 2 * len(lags))])
+
+
+def season_steps(design: Design, horizon: int) -> np.ndarray:
+    """The steps, from 0, whose seasonal parts are inputs."""
+    return np.unique(np.linspace(0, horizon - 1, 4 if design.seasons else 0).astype(int))
+
+
 def setting_of(design: Design, history: History, smoothed: Smoothed, origins: np.ndarray) -> np.ndarray:
     """Origins × inputs that say where in the seasons and the calendar the forecast starts."""
-    steps = np.unique(np.linspace(0, smoothed.seasonal.shape[1] - 1, 4 if design.seasons else 0).astype(int))
+    steps = season_steps(design, smoothed.seasonal.shape[1])
     calendar = history.calendar[origins - 1] if design.calendar else np.empty((len(origins), 0))
     return np.hstack([smoothed.seasonal[:, steps], calendar])
 

@@ -1,0 +1,1 @@
+"""A fitted model as ONNX, or as a MATLAB function."""
