@@ -58,6 +58,8 @@ def as_estimator(model: Model | Forecaster) -> Any:
     if settings["method"] == "elm":
         kind = ELMClassifier if classes else ELMRegressor
         del settings["method"]
+        if model.stream:
+            settings["forgetting"] = float(model.stream["forgetting"])
     estimator: Any = kind(**settings, random_state=model.about["seed"])
     estimator._adopt(model)
     estimator._by_name = True

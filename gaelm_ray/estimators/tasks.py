@@ -36,7 +36,7 @@ from gaelm_ray.model.model import Model
 from gaelm_ray.model.support import support_of
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.groups import SETTINGS
-from gaelm_ray.settings.method import METHOD_SETTINGS, method_settings
+from gaelm_ray.settings.method import METHOD_SETTINGS, MethodSettings, method_settings
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -50,14 +50,8 @@ class Estimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows that share a value of `groups`, and copies of a row, are left out together when the fit validates."""
-        if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        if self.split not in ("random", "ordered"):
-            raise InputError(f"split = {self.split!r} is not valid: give 'random', or 'ordered' for a series")
-        method, execution, monitor = self._how()
-        settings = method_settings(
-            method, {name: getattr(self, name, None) for name in METHOD_SETTINGS if name != "class_weight"}
-        )
+        self._require(y)
+        settings = self._settings()
         columns, inputs = training_inputs(self, X)
         target_columns, targets, weights = self._targets(y)
         check_consistent_length(inputs, targets)
@@ -77,7 +71,7 @@ class Estimator(BaseEstimator):
         if not weights.all():
             dataset = dataset.take(weights.nonzero()[0])
         dataset = replace(dataset, twins=find_twins(dataset))
-        self._adopt(fit_model(dataset, settings, self._seed(), execution, say, monitor))
+        self._adopt(self._fit_model(dataset, settings))
         self._by_name = False
         return self
 
@@ -85,6 +79,20 @@ class Estimator(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.multi_output = True
         return tags
+
+    def _require(self, y: Any) -> None:
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+
+    def _settings(self) -> MethodSettings:
+        if self.split not in ("random", "ordered"):
+            raise InputError(f"split = {self.split!r} is not valid: give 'random', or 'ordered' for a series")
+        given = {name: getattr(self, name, None) for name in METHOD_SETTINGS if name != "class_weight"}
+        return method_settings(self._how()[0], given)
+
+    def _fit_model(self, dataset: Dataset, settings: MethodSettings) -> Model:
+        _, execution, monitor = self._how()
+        return fit_model(dataset, settings, self._seed(), execution, say, monitor)
 
     def _how(self) -> tuple[str, Execution, Monitor | None]:
         return "elm", Execution(backend="inline"), None
@@ -129,13 +137,19 @@ class Estimator(BaseEstimator):
         return marks.rename(columns=names.__getitem__)
 
     def _apply(self, function: Callable[[Model, np.ndarray], Any], X: Any) -> Any:
-        check_is_fitted(self, "model_")
-        names, places = support_of(self.model_)
+        model = self._model_for(function)
+        names, places = support_of(model)
         if len(places) < len(names):
-            return function(self.model_, chosen_inputs(self, X, self.model_.columns, places))
-        if self._by_name and isinstance(X, pd.DataFrame) and set(names) <= set(X.columns):
-            X = X[names]
-        return function(self.model_, new_inputs(self, X, self.model_.columns))
+            return function(model, chosen_inputs(self, X, model.columns, places))
+        return function(model, new_inputs(self, self._named(X, names), model.columns))
+
+    def _model_for(self, function: Callable[..., Any]) -> Model:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def _named(self, X: Any, names: list[str]) -> Any:
+        """A model from a file takes a DataFrame's columns by name."""
+        return X[names] if self._by_name and isinstance(X, pd.DataFrame) and set(names) <= set(X.columns) else X
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -158,22 +172,30 @@ class Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _targets(self, y: Any) -> tuple[tuple[Column, ...], np.ndarray, Any]:
+    def _labels(self, y: Any) -> np.ndarray:
+        """Rows × targets."""
         if isinstance(y, pd.Series) and not y.hasnans:
             y = pd.Series(y.to_numpy(), name=y.name)  # nullable whole numbers would become floats
         labels = check_array(y, ensure_2d=False, dtype=None, input_name="y", estimator=self)
         labels = labels.reshape(len(labels), -1)
         if labels.dtype.kind == "f":
             check_classification_targets(labels)
+        return labels
+
+    def _declare(self, classes: list[np.ndarray], y: Any) -> tuple[Column, ...]:
+        """Sets `classes_`, and returns the target columns."""
+        self.classes_: np.ndarray | list[np.ndarray] = classes[0] if len(classes) == 1 else classes
+        names = target_names(y, len(classes))
+        return tuple(Column(n, "category", tuple(map(str, c))) for n, c in zip(names, classes, strict=True))
+
+    def _targets(self, y: Any) -> tuple[tuple[Column, ...], np.ndarray, Any]:
+        labels = self._labels(y)
         found = [pd.factorize(column, sort=True) for column in labels.T]
         if any(codes.min() < 0 for codes, _ in found):
             raise InputError("y has a missing label: leave out the rows that have none")
         if (most := max(len(classes) for _, classes in found)) > MAX_CATEGORIES:
             raise InputError(f"y has {most:,} classes, over the limit of {MAX_CATEGORIES:,}: use a regressor")
-        classes = [np.asarray(classes, labels.dtype) for _, classes in found]
-        self.classes_: np.ndarray | list[np.ndarray] = classes[0] if len(classes) == 1 else classes
-        names = target_names(y, len(classes))
-        columns = tuple(Column(n, "category", tuple(map(str, c))) for n, c in zip(names, classes, strict=True))
+        columns = self._declare([np.asarray(classes, labels.dtype) for _, classes in found], y)
         weights = 1 if self.class_weight is None else compute_sample_weight(self.class_weight, labels)
         return columns, np.column_stack([codes for codes, _ in found]).astype(float), weights
 

@@ -34,6 +34,7 @@ PARTS = {
     "spread": Spread,
     "trend": Trend,
 }  # a model may lack any; each field is an array
+STREAM = "stream_"
 FIRST_ARRAY = b"format_version.npy"
 NAME_AT = 30  # where a zip has its first member's name
 LARGEST_EXPANSION = 100  # we compress nothing, and weights hardly shrink if the user does
@@ -68,6 +69,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
     arrays |= {name: getattr(model, name) for name in MODEL_ARRAYS}
     for name in description["parts"]:
         arrays |= {f"{name}_{f.name}": getattr(getattr(model, name), f.name) for f in fields(PARTS[name])}
+    arrays |= {STREAM + name: array for name, array in model.stream.items()}
     if isinstance(model.coding, ClassCoding):
         arrays |= {f"classes_{t}": seen for t, seen in enumerate(model.coding.classes)}
     else:
@@ -159,4 +161,5 @@ def _assemble(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) 
     extras: dict[str, Any] = {name: arrays[name] for name in MODEL_ARRAYS}
     for name in description.get("parts", []):
         extras[name] = PARTS[name](*(arrays[f"{name}_{f.name}"] for f in fields(PARTS[name])))
+    extras["stream"] = {name.removeprefix(STREAM): arrays[name] for name in arrays if name.startswith(STREAM)}
     return Model(encoder, coding, networks, about=description["about"], **extras)

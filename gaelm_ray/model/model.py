@@ -40,6 +40,7 @@ class Model:
     probe: Probe | None = None
     spread: Spread | None = None
     trend: Trend | None = None
+    stream: dict[str, np.ndarray] = field(default_factory=dict)  # what `partial_fit` goes on from
 
     @property
     def columns(self) -> tuple[Column, ...]:
