@@ -33,10 +33,11 @@ class Case(NamedTuple):
         return Signature(read_model(self.model), self.interval)
 
 
-def predicted(case):
-    """The outputs, from the file that `gaelm predict` writes."""
-    table, out = case.model.with_suffix(".rows.parquet"), case.model.with_suffix(".out.parquet")
-    case.rows.to_parquet(table)
+def predicted(case, table=None):
+    """The outputs, from the file that `gaelm predict` writes for the case's rows, or for `table`."""
+    out = case.model.with_suffix(".out.parquet")
+    if table is None:
+        case.rows.to_parquet(table := case.model.with_suffix(".rows.parquet"))
     interval = ["--interval", str(case.interval)] if case.interval else []
     assert main(["predict", str(case.model), str(table), "--out", str(out), "--overwrite", *interval]) == 0
     frame, signature = pd.read_parquet(out), case.signature
@@ -115,7 +116,7 @@ CALL = """
 try
   load('{name}_data.mat'); data = recode(data, 'uint8', @char); results = cell(1, {count});
   [results{{:}}] = {name}(data);
-  clear {name}; warning('error', 'Octave:language-extension');
+  clear {name}; warning('error', 'Octave:language-extension'); about = {name}();
   started = cputime(); [results{{:}}] = {name}(data); seconds = cputime() - started;
   warning('off', 'Octave:language-extension');
   results{{1}} = recode(results{{1}}, 'char', @uint8);

@@ -64,6 +64,7 @@ def falling_to_zero():
 FITTED = {
     "hourly": lambda: fit(hourly(), ["load"], 6, known=["temperature", "weather"]),
     "hourly_windows": lambda: fit(hourly(), ["load"], 6, known=["temperature"], method="elm", lags=30),
+    "days_but_no_weeks": lambda: fit(load(6), ["load"], 3),
     "opening_hours": lambda: fit(opening_hours(), ["y"], 10),
     "monthly": lambda: fit(monthly(), ["y"], 14),
     "two_targets": lambda: fit(two_targets(), ["a", "b"], 3),
@@ -117,6 +118,7 @@ def test_the_cases_hold_every_part_of_a_forecaster(case_of):
     assert any(len(member.layer) for member in members) and any(d.others and d.lags for d in designs)
     assert {0, 1} < {d.power for d in designs} and {0, 1, 2} <= {len(d.seasons) for d in designs}
     assert {season % 2 for d in designs for season, blur in zip(d.seasons, d.blurs, strict=True) if blur} == {0, 1}
+    assert models["days_but_no_weeks"].inputs.cycles == ("day",) and models["days_but_no_weeks"].rule.reads_calendar
     closed = models["opening_hours"]
     assert closed.outlook.calendar.weekdays and closed.outlook.calendar.minutes and closed.rule.reads_calendar
     assert predicted(case_of("falling_to_zero"))["prediction"].min() == 0

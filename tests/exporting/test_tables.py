@@ -76,6 +76,12 @@ FITTED = {
     "many_rows": partial(on_numbers, ELMRegressor(hidden=2000, random_state=0), new_rows=500),
     "byte_weights": partial(on_numbers, GAELMRegressor(**QUICK), columns=120),
     "ensemble": partial(on_mixed, GAELMRegressor(**QUICK)),
+    "kelm": partial(on_mixed, GAELMRegressor(method="kelm", **QUICK)),
+    "kelm_classes": partial(on_mixed, GAELMClassifier(method="kelm", **QUICK), several_classes, None),
+    "selected": partial(on_mixed, GAELMRegressor(method="classic", select_inputs=True, **QUICK)),
+    "weighted_classes": partial(
+        on_mixed, ELMClassifier(class_weight={1: 5}, random_state=0), partial(grades, labels=[0, 1]), None
+    ),
     "several_numbers": partial(on_mixed, GAELMRegressor(**QUICK), several_numbers),
     "no_interval": partial(on_mixed, ELMRegressor(random_state=0), several_numbers, None),
     "text_classes": partial(on_mixed, GAELMClassifier(**QUICK), partial(grades, labels=["低", "o'k", "高"]), None),
@@ -131,7 +137,7 @@ def test_matlab_gives_the_predictions_of_gaelm_predict(case_of, tmp_path):
 def test_the_cases_hold_every_part_of_a_model(case_of):
     models = [read_model(case_of(name).model) for name in NAMES]
     networks = [network for model in models for network in model.networks]
-    assert {network.activation for network in networks} == {*ACTIVATIONS, "box"}
+    assert {network.activation for network in networks} == {*ACTIVATIONS, "box", "kernel"}
     assert any(getattr(network, "exponential", None) is not None for network in networks)
     assert any(getattr(network, "weights", np.empty(0)).dtype == np.int8 for network in networks)
     assert any(model.trend for model in models) and any(model.spread is None for model in models)

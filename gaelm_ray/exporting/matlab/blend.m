@@ -13,11 +13,13 @@ for t = 1:numel(fitted.blends)
     members = fitted.blends{t}.members;
     seen = ~isnan(series.values(1:series.origin, t));
     series.others = [filled(:, [1 : t - 1, t + 1 : end]), series.past(1:series.origin, :)];
-    parts = cellfun(@(member) {take_off_seasons(fitted, member, series, filled(:, t), seen, coming)}, members);
+    parts = cellfun(@(member) take_off_seasons(fitted, member, series, filled(:, t), seen, coming), ...
+        members, 'UniformOutput', false);
     parts = [parts{:}];
     states = follow_levels(fitted.blends{t}, [parts.values], seen);
     actual = take_rows(series.values(:, t), coming);
-    [latest, own_units, scores] = deal(zeros(numel(members), fitted.horizon), zeros(numel(members), 1), []);
+    latest = zeros(numel(members), fitted.horizon);
+    [own_units, scores] = deal(zeros(numel(members), 1));
     for m = 1:numel(members)
         own_states = structfun(@(state) state(:, m), states, 'UniformOutput', false);
         [forecasts, own_units(m)] = forecast_member(fitted, members{m}, series, parts(m), own_states, coming);
@@ -26,7 +28,7 @@ for t = 1:numel(fitted.blends)
         scores(m) = members{m}.prior - fitted.pressure * log(recent);
         latest(m, :) = forecasts(1, :);
     end
-    weights = softmax_of_rows(scores);
+    weights = softmax_of_rows(scores');
     prediction(:, t) = weights * latest;
     units(t) = weights * own_units;
 end

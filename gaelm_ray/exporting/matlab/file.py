@@ -56,6 +56,7 @@ def contents(signature: Signature, out: Path) -> dict[Path, bytes]:
     fields = {"identity": identity} | _parts_needed(signature, variables) | _help_fields(signature)
     _check_name(out, templates.get_template("main.m").render(fields, name="_"))
     source = templates.get_template("main.m").render(fields, name=out.stem)
+    source = source.replace("end\nfunction", "end\n\nfunction")  # a line of the template takes blank ones with it
     return {out: source.encode("ascii"), out.with_suffix(".mat"): _mat_file(variables | {"identity": identity})}
 
 
@@ -83,6 +84,7 @@ def _parts_needed(signature: Signature, variables: Variables) -> dict[str, Any]:
     kinds = {column.kind for column in signature.columns}
     parts = {
         "outputs": signature.outputs,
+        "returned": f"[{', '.join(signature.outputs)}]" if len(signature.outputs) > 1 else "prediction",
         "dates": "date" in kinds,
         "categories": "category" in kinds,
         "kinds": sorted({network["activation"] for network in networks}),

@@ -1,10 +1,10 @@
-function [<< outputs | join(', ') >>] = << name >>(data)
+function << returned >> = << name >>(data)
 %# if horizon
 %<< name | upper >> The next << horizon >> values of a series, by a model of gaelm_ray (<< method >>).
 %# else
 %<< name | upper >> Predictions by a model of gaelm_ray (<< method >>).
 %# endif
-%   [<< outputs | join(', ') | upper >>] = << name >>(DATA)
+%   << returned | upper >> = << name >>(DATA)
 %
 %   DATA is a matrix or a cell array with the columns below, in this order.
 %   A table, or a cell array under a row of names, may have them in any order.
@@ -55,9 +55,8 @@ if nargin == 0
 end
 inputs = read_columns(data, fitted.about.columns, fitted.readers, fitted.gaps);
 %# if horizon
-[<< outputs | join(', ') >>] = forecast_series(fitted, inputs);
+<< returned >> = forecast_series(fitted, inputs);
 %# else
-
 % Rows go in blocks, so that the nodes' values take little memory.
 count = size(inputs, 1);
 results = cell(max(1, ceil(count / fitted.block)), max(1, nargout));
@@ -65,9 +64,9 @@ for k = 1:size(results, 1)
     block = inputs((k - 1) * fitted.block + 1 : min(k * fitted.block, count), :);
     [results{k, :}] = predict_block(fitted, block);
 end
-results(:, end + 1 : << outputs | length >>) = {[]};
-%# for output in outputs
-<< output >> = vertcat(results{:, << loop.index >>});
+prediction = vertcat(results{:, 1});
+%# for output in outputs[1:]
+if nargout > << loop.index >>, << output >> = vertcat(results{:, << loop.index + 1 >>}); end
 %# endfor
 %# endif
 end

@@ -5,6 +5,9 @@ function inputs = read_columns(data, names, readers, gaps)
 given = find_columns(data, names);
 inputs = zeros(size(given{1}, 1), numel(names));
 for c = 1:numel(names)
+    if isa(given{c}, 'datetime') && ~strcmp(readers{c}.kind, 'date')
+        error('gaelm:input', 'Column ''%s'' holds dates, and did not in training: give what it held.', names{c});
+    end
     [numbers, texts] = numbers_and_texts(given{c}, names{c});
     switch readers{c}.kind
         case 'number'
@@ -41,7 +44,7 @@ if iscell(data) && ~isempty(data)
         data = data(2:end, places);
     end
 end
-if isscalar(names) && isrow(data)
+if isscalar(names) && isrow(data)  % a series, typed as a row
     data = data(:);
 end
 if size(data, 2) ~= numel(names)
@@ -119,13 +122,16 @@ for row = find(~is_text & ~is_number & ~cellfun('isempty', given))'
 end
 end
 
+function written = rows_with_text(texts, gaps)
+written = find(~cellfun('isempty', texts));
+written = reshape(written(~ismember(texts(written), gaps)), 1, []);
+end
+
 function numbers = read_numbers(numbers, texts, gaps, name)
-if ~isempty(texts)
-    for row = find(~ismember(texts, gaps))'
-        numbers(row) = str2double(texts{row});
-        if isnan(numbers(row)) || ~isreal(numbers) || any(texts{row} == ',')
-            error('gaelm:input', 'Row %d of column ''%s'' is ''%s'': give a number.', row, name, texts{row});
-        end
+for row = rows_with_text(texts, gaps)
+    numbers(row) = str2double(texts{row});
+    if isnan(numbers(row)) || ~isreal(numbers) || any(texts{row} == ',')
+        error('gaelm:input', 'Row %d of column ''%s'' is ''%s'': give a number.', row, name, texts{row});
     end
 end
 if any(isinf(numbers))
@@ -135,19 +141,19 @@ end
 %# if dates
 
 function days_since_1970 = read_dates(numbers, texts, gaps, name)
-if ~isempty(texts)
-    written = find(~ismember(texts, gaps));
-    form = '^\d{4}[-/]\d\d?([-/]\d\d?([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?)?)?$';
-    wrong = cellfun('isempty', regexp(texts(written), form));
+written = rows_with_text(texts, gaps);
+if ~isempty(written)
+    form = '^\d{4}[-/]\d\d?([-/]\d\d?([T ][0-2]?\d:[0-5]\d(:[0-5]\d(\.\d+)?)?)?)?$';
+    valid = ~cellfun('isempty', regexp(texts(written), form));
     spaced = regexprep(texts(written), '[^\d.]', ' ');
     parts = repmat([1970, 1, 1, 0, 0, 0], numel(written), 1);
-    for k = find(~wrong)'
+    for k = find(valid(:)')
         found = sscanf(spaced{k}, '%f');
         parts(k, 1:numel(found)) = found;
     end
     numbers(written) = datenum(parts);
     again = datevec(floor(numbers(written)));
-    wrong = written(wrong | any(again(:, 1:3) ~= parts(:, 1:3), 2));
+    wrong = written(~valid(:) | any(again(:, 1:3) ~= parts(:, 1:3), 2));
     if ~isempty(wrong)
         error('gaelm:input', 'Row %d of column ''%s'' is ''%s'': give a date such as ''2024-05-31 08:00''.', ...
             wrong(1), name, texts{wrong(1)});

@@ -1,5 +1,5 @@
 
-function [<< outputs | join(', ') >>] = forecast_series(fitted, given)
+function << returned >> = forecast_series(fitted, given)
 series = read_history(fitted, given);
 %# if kinds
 prediction = forecast_window(fitted, series);

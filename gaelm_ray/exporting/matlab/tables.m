@@ -1,5 +1,5 @@
 
-function [<< outputs | join(', ') >>] = predict_block(fitted, inputs)
+function << returned >> = predict_block(fitted, inputs)
 features = encode_columns(fitted.encoder, inputs);
 outputs = network_outputs(fitted, features);
 %# if 'probabilities' in outputs
