@@ -1,171 +1,137 @@
-"""The method in prose, from the settings that were used, for a user to adapt for a paper."""
+"""The method in prose, from what the runs recorded, for a user to adapt for a paper."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 from gaelm_ray import __version__
-from gaelm_ray.report.cautions import tests_used
+from gaelm_ray.language import message, tr, tr_count
+from gaelm_ray.report.facts import runs_of
+from gaelm_ray.report.findings import grouped
+from gaelm_ray.report.model_account import model_paragraphs
 from gaelm_ray.report.verdict import Verdict
-from gaelm_ray.report.wording import counted, listed
-from gaelm_ray.settings.method import SIZES
-from gaelm_ray.stored.labels import Description
-from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.report.wording import listed, prose, span
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.labels import base_of
 from gaelm_ray.stored.tables import TableInfo
 
-SCALES = {
-    "minmax": "scaled to [−1, 1] on the training rows",
-    "standard": "standardised on the training rows",
-    "none": "not scaled",
-}
-LOSSES = {"mse": "the mean squared error", "mae": "the mean absolute error", "error": "the share misclassified"}
-FITNESSES = {
-    "train": "on the training rows",
-    "holdout": "on the training rows, part of which were held out from the fit of the output weights",
-    "loo": "by leave-one-out validation on the training rows",
-}
-KEPT_WHOLE = {"groups": "the rows of each group", "twins": "the copies or replicates of each row"}
-SEARCHES = {"de": "differential evolution", "pso": "particle swarm optimisation"}
-RIVALS = {
-    "forest": "a random forest",
-    "boosting": "histogram gradient boosting",
-    "svm": "an RBF support vector machine (tuned by 3-fold search on the training rows)",
-    "mlp": "a back-propagation (BP) network of 100 nodes",
-}
-
-
-FOR_SERIES = {
-    "naive": "the last value",
-    "seasonal": "the last season",
-    "ets": "exponential smoothing (statsmodels', chosen by AICc)",
-    "arima": "ARIMA (statsmodels', chosen by tests for differences and a stepwise search on AICc)",
-}
+MOST_TABLES = 6
+MOST_MODELS = 32
+OWN_MODEL = ("search", "estimator", "loss", "select_inputs", "class_weight")  # a change in one makes another model
 
 
 def paragraphs(verdict: Verdict) -> list[str]:
-    return [" ".join(_models(verdict.results, verdict.names)), " ".join(_protocol(verdict))]
-
-
-def _models(results: StoredResults, names: Mapping[str, str]) -> Iterator[str]:
-    first: dict[str, str] = {}
-    for label, settings in results.methods.items():
-        first.setdefault(settings["method"], label)
-    for_series = [FOR_SERIES[method] for method in FOR_SERIES if first.pop(method, None)]
-    forecasts = [bool(table.horizon) for table in results.tables.values()]
-    if first.keys() - RIVALS.keys():
-        yield (
-            "An extreme learning machine (ELM) has one hidden layer, whose input weights and biases are not trained; "
-            "its output weights are solved by least squares."
-        )
-    described = None
-    for method, label in first.items():
-        settings, name = results.methods[label], names[label]
-        if method == "ensemble":
-            yield from [_ensemble(name, settings)] * (not all(forecasts)) + [_blend(name)] * any(forecasts)
-        elif method not in RIVALS:
-            network = _network(settings)
-            yield f"{name} used {'the same network' if network == described else network}."
-            described = network
-            if method == "elm":
-                yield "Its input weights were drawn uniformly from [−1, 1], and its biases from [0, 1]."
-            else:
-                yield _search(settings, {table.task for table in results.tables.values()})
-    if rivals := [RIVALS[method] for method in first if method in RIVALS]:
-        yield f"The other models were scikit-learn's, on standardised inputs: {listed(rivals)}."
-    if any(forecasts) and first.keys() - {"ensemble"}:
-        who = listed([names[label] for method, label in first.items() if method != "ensemble"])
-        yield f"To forecast, {who} took a window of past values as inputs, and gave all the steps ahead at once."
-    if for_series:
-        yield f"The forecasts were also compared with {listed(for_series)}."
-    if len(results.methods) > len(first) + len(for_series):
-        varied = f", which differed in {listed(list(results.varied))}" if results.varied else ""
-        yield f"In all, {len(results.methods):,} variations were run{varied}."
-
-
-def _network(settings: Description) -> str:
-    sizes, activation = SIZES.convert(settings["hidden"]), settings["activation"].replace("_", "-")
-    nodes = f"{sizes[0]:,} {activation} nodes"
-    if len(sizes) > 1:
-        nodes = f"{sizes[0]:,} to {sizes[-1]:,} {activation} nodes (chosen by validation on each split's training rows)"
-    solve = f"a ridge penalty of {settings['alpha']:g}" if settings["alpha"] else "the Moore-Penrose pseudo-inverse"
-    return f"{nodes} and {solve}, on inputs that were {SCALES[settings['scale']]}"
-
-
-def _budget(settings: Description) -> str:
-    text = f"a population of {settings['population']:,} for {counted(settings['generations'], 'generation')}"
-    return text + (f" (or until {settings['patience']:,} brought no gain)" if "patience" in settings else "")
-
-
-def _search(settings: Description, tasks: set[str]) -> str:
-    automatic = [LOSSES["error" if task == "classification" else "mse"] for task in sorted(tasks)]
-    loss = " or ".join(automatic) if settings["loss"] == "auto" else LOSSES.get(settings["loss"], settings["loss"])
-    search, operators = settings.get("search") or SEARCHES.get(settings["method"]), ""
-    if not search:
-        search = "a genetic algorithm (GA)"
-        operators = (
-            f" The GA used {settings['selection']} selection, {settings['crossover'].replace('_', '-')} crossover with "
-            f"probability {settings['crossover_rate']:g} for each pair, mutation with probability "
-            f"{settings['mutation_rate']:g} for each child, and {settings['survival']} survival."
-        )
-    return (
-        f"Its input weights and biases were chosen by {search}, with {_budget(settings)}, to lower {loss} "
-        f"{FITNESSES[settings['fitness']]}.{operators}"
-    )
-
-
-def _ensemble(name: str, settings: Description) -> str:
-    return (
-        f"In {name}, a genetic algorithm (GA) evolved how an ELM sees its inputs (their scales, a rotation and a rank "
-        "transform) and its ridge penalty, rather than single weights. It ran on separate islands, each with its own "
-        f"kind of node and {_budget(settings)}, and some children followed the gradient of the model's evidence. "
-        f"The loss was the error {FITNESSES[settings.get('fitness', 'loo')]}, with a penalty on the genes. Each "
-        "island's winner was then widened, and the networks were averaged with weights fitted to left-out predictions."
-    )
-
-
-def _blend(name: str) -> str:
-    return (
-        f"To forecast, {name} used a genetic algorithm to evolve designs: a power transform, exponential smoothing "
-        "of the level, trend and seasons, and the lags from which an ELM with direct links corrected that forecast. "
-        "Designs were scored by blocked cross-validation on the training rows. The best and some fixed smoothers were "
-        "averaged with weights that followed those scores and each one's errors just before the origin."
-    )
-
-
-def _splits(table: TableInfo, repeats: int) -> str:
-    times, train = "once" if repeats == 1 else f"{repeats:,} times", table.train_rows
-    kept = " and ".join(KEPT_WHOLE[name] for name in table.kept_whole)
-    whole = f", with {kept} kept on one side" if kept else ""
-    if table.splitter.kind == "kfold":
-        return f"({table.rows:,} rows) was tested by {table.splitter.folds}-fold cross-validation, {times}{whole}"
-    about = "about " if kept and table.splitter.kind == "random" else ""
-    if table.splitter.kind == "random":
-        return f"was split at random {times} into {about}{train:,} training and {table.test_rows:,} test rows{whole}"
-    if table.splitter.kind == "given":
-        return f"was fitted {times} on {train:,} rows and tested on a separate {table.test_rows:,}"
-    if table.horizon:
-        return (
-            f"was fitted {times} on its first {train:,} rows, and forecast {counted(table.horizon, 'step')} ahead from "
-            f"origins in the last {table.test_rows:,}, each from the values before it and with no refit"
-        )
-    if "groups" in table.kept_whole:
-        return f"was fitted {times} on about {train:,} rows and tested on about {table.test_rows:,} later ones{whole}"
-    return f"was fitted {times} on {train:,} rows and tested on the last {table.test_rows:,}{whole}"
+    """Of the labels in a grid, the first of each model is described."""
+    results = verdict.results
+    by_label = grouped((entry for entry in results.entries if len(entry.splits)), lambda entry: entry.label)
+    begun = [label for label in results.methods if label in by_label]
+    models = grouped(begun, lambda label: (base_of(label), *map(results.methods[label].get, OWN_MODEL)))
+    described = [labels[0] for labels in models.values()][:MOST_MODELS]
+    runs = [run for label in described for run in runs_of(by_label[label], verdict.names[label])]
+    *found, last = model_paragraphs(runs, {data for data, table in results.tables.items() if table.horizon})
+    if len(described) < len(begun):
+        last = prose([last, tr("In all, {count:,} variations of method and settings were run.", count=len(begun))])
+        if results.varied:
+            last = prose([last, tr("The settings that were varied were {names}.", names=listed(list(results.varied)))])
+    return list(filter(None, [*found, last, prose(_protocol(verdict))]))
 
 
 def _protocol(verdict: Verdict) -> Iterator[str]:
     results = verdict.results
-    for data, table in list(results.tables.items())[:6]:
-        yield f"The table {data} {_splits(table, max(entry.repeats for entry in results.groups[data]))}."
-    if len(results.tables) > 6:
-        yield f"In all, there were {len(results.tables):,} tables."
-    yield "Every method saw the same splits, and the test rows were used only for the final scores."
+    for data, table in list(results.tables.items())[:MOST_TABLES]:
+        yield _split(data, table)
+        yield from _kept_whole(table)
+        yield _repeats(table, results.groups[data])
+    if len(results.tables) > MOST_TABLES:
+        yield tr("In all, there were {count:,} data sets.", count=len(results.tables))
+    yield tr("Every method saw the same splits, and no test row was used to fit a model or to choose its settings.")
     if uneven := [data for data, table in results.tables.items() if table.uneven]:
-        yield f"As the classes of {listed(uneven)} are uneven, methods were compared on balanced accuracy there."
-    if verdict.tests:
-        yield (
-            "Paired differences in test score were assessed at the 5 % level (two-sided) by "
-            + tests_used(results, cited=True)
-            + (f", with Holm's correction for {verdict.tests:,} comparisons." if verdict.tests > 1 else ".")
+        sentence = message(
+            "As the classes of {tables} are imbalanced, methods were compared there on balanced accuracy."
         )
+        yield tr(sentence, tables=listed(uneven))
+    if verdict.tests:
+        yield from _tests(verdict)
     if results.ranking and results.ranking.p >= 0:
-        yield "Ranks over the tables were compared by Friedman's test."
-    yield f"The software was gaelm_ray {__version__}, with seed {results.protocol['seed']}."
+        yield tr("The methods' ranks over the data sets were compared by Friedman's test.")
+    sentence = message("The software was gaelm_ray {version}, with the random seed {seed}.")
+    yield tr(sentence, version=__version__, seed=results.protocol["seed"])
+
+
+def _split(data: str, table: TableInfo) -> str:
+    kind, fields = table.splitter.kind, {"table": data, "train": table.train_rows, "test": table.test_rows}
+    if table.horizon:
+        return tr_count(
+            "The first {train:,} rows of {table} were used for training. From origins in the last {test:,} rows, "
+            "forecasts were made {count:,} step ahead, each from the values before its origin and with no refit.",
+            "The first {train:,} rows of {table} were used for training. From origins in the last {test:,} rows, "
+            "forecasts were made up to {count:,} steps ahead, each from the values before its origin and with no "
+            "refit.",
+            table.horizon,
+            **fields,
+        )
+    if kind == "kfold":
+        sentence = message("The {rows:,} rows of {table} were divided at random for {folds}-fold cross-validation.")
+    elif kind == "given":
+        sentence = message(
+            "For {table}, {train:,} rows were used for training and a separate set of {test:,} for testing."
+        )
+    elif kind == "random" and table.kept_whole:
+        sentence = message(
+            "The {rows:,} rows of {table} were split at random into about {train:,} training and {test:,} test rows."
+        )
+    elif kind == "random":
+        sentence = message(
+            "The {rows:,} rows of {table} were split at random into {train:,} training and {test:,} test rows."
+        )
+    elif table.kept_whole:
+        sentence = message(
+            "The rows of {table} were kept in order: about {train:,} earlier ones were used for training and about "
+            "{test:,} later ones for testing."
+        )
+    else:
+        sentence = message(
+            "The rows of {table} were kept in order: the first {train:,} were used for training and the last {test:,} "
+            "for testing."
+        )
+    return tr(sentence, rows=table.rows, folds=table.splitter.folds, **fields)
+
+
+def _kept_whole(table: TableInfo) -> Iterator[str]:
+    """Nothing checks the groups of a separate test table against those of the training rows."""
+    if table.horizon:
+        return
+    if table.task == "classification" and not table.fixed_test_set:
+        yield tr("The division was stratified by class.")
+    if "groups" in table.kept_whole and table.splitter.kind != "given":
+        if table.group_columns:
+            sentence = message(
+                "The rows formed {count:,} groups by {columns}, and no group was in both the training and the test set."
+            )
+            yield tr(sentence, count=table.groups, columns=listed(table.group_columns))
+        else:
+            yield tr("The rows formed groups, and no group was in both the training and the test set.")
+    if "twins" in table.kept_whole:
+        yield tr("No test row had a copy or a replicate among the training rows.")
+
+
+def _repeats(table: TableInfo, group: Sequence[Entry]) -> str:
+    """Those that have finished."""
+    repeats = [len(entry.splits) // table.splitter.folds for entry in group if len(entry.splits)]
+    if max(repeats, default=0) < 2:
+        return ""
+    if table.fixed_test_set:
+        return tr("Each method was run {count} times, with different random seeds.", count=span(repeats))
+    return tr("This was repeated {count} times.", count=span(repeats))
+
+
+def _tests(verdict: Verdict) -> Iterator[str]:
+    if verdict.tested_over_splits:
+        yield tr(
+            "Paired differences in test score were assessed by the corrected resampled t-test of Nadeau and Bengio "
+            "(2003), two-sided and at the 5\N{NO-BREAK SPACE}% level."
+        )
+    if verdict.tested_in_time:
+        yield tr(
+            "Differences on a series were assessed by the Diebold-Mariano test, with the small-sample correction of "
+            "Harvey, Leybourne and Newbold (1997), two-sided and at the 5\N{NO-BREAK SPACE}% level."
+        )
+    yield verdict.correction()

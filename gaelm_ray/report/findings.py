@@ -3,9 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import pandas as pd
 
 Row = Any  # a row of `StoredResults.comparisons` or `StoredResults.trivial`
+T = TypeVar("T")
 
 
 class Finding(NamedTuple):
@@ -29,7 +32,26 @@ def is_gain(row: Row) -> bool:
     return row.difference > 0 if row.metric.endswith("accuracy") else row.difference < 0
 
 
-def grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
+def turned(row: Row) -> Row:
+    """As the baseline sees it, in all that `kind_of` reads."""
+    outcome = {"better": "worse", "worse": "better"}.get(row.outcome, row.outcome)
+    return row._replace(method=row.baseline, baseline=row.method, difference=-row.difference, outcome=outcome)
+
+
+def tone_of(rows: Iterable[Row]) -> str:
+    clear = {row.outcome for row in rows} & {"better", "worse"}
+    return clear.pop() if len(clear) == 1 else "neutral"
+
+
+def by_table(frame: pd.DataFrame) -> dict[str, list[Row]]:
+    return grouped(frame.itertuples(index=False), lambda row: row.data)
+
+
+def distinct(items: Iterable[T]) -> list[T]:
+    return list(dict.fromkeys(items))
+
+
+def grouped(rows: Iterable[T], key: Callable[[T], Any]) -> dict[Any, list[T]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)

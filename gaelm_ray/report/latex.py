@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from gaelm_ray.report.tabulation import Grid, Tabulation
-from gaelm_ray.report.wording import NBSP, one_line
+from gaelm_ray.language import tr
+from gaelm_ray.report.listings import Listing, Listings
+from gaelm_ray.report.tabulation import Tabulation
+from gaelm_ray.report.wording import NBSP, more_rows, one_line, prose
 
 FLOAT_ROWS = 40  # what a page holds
 MOST_ROWS = 400
-PREAMBLE = (
-    "% Tables to \\input or to copy. They need \\usepackage{booktabs,graphicx}.\n"
-    "% Names in Chinese need XeLaTeX and \\usepackage{ctex}; other scripts, XeLaTeX and a font that has them.\n"
-)
+PACKAGES, CHINESE = r"\usepackage{booktabs,graphicx}", r"\usepackage{ctex}"
 SPELLINGS = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
     | {character: "{" + character + "}" for character in "[]*`"}  # these would join the command or mark before them
@@ -26,34 +25,32 @@ def escape(text: str) -> str:
 
 
 def latex_tables(tabulation: Tabulation) -> str:
-    floats: list[str] = []
-    for data, table in tabulation.results.tables.items():
-        splits = "repeats on one fixed test set" if table.fixed_test_set else "splits"
-        floats += _floats(
-            tabulation.scores(data, MOST_ROWS), f"Scores on {data}: mean ± standard deviation over the {splits}."
-        )
-        how = (
-            "With one fixed test set, no significance test applies."
-            if table.fixed_test_set
-            else "Intervals and p are from the corrected resampled t-test; only p has Holm's correction."
-        )
-        floats += _floats(tabulation.comparisons(data, MOST_ROWS), f"Paired differences on {data}. {how}")
-    return "\n".join([PREAMBLE, *floats])
+    listings = Listings(tabulation)
+    found = [listing for data in tabulation.results.tables for listing in listings.of(data, MOST_ROWS)]
+    advice = [
+        tr("Tables to {command} or to copy. They need {packages}.", command=r"\input", packages=PACKAGES),
+        tr("For Chinese text, add {package} and compile with XeLaTeX.", package=CHINESE),
+        tr("Other scripts need XeLaTeX and a font that has them."),
+    ]
+    preamble = "".join(f"% {line}\n" for line in advice)
+    return "\n".join([preamble, *(each for listing in found if listing.for_paper for each in _floats(listing))])
 
 
-def _floats(grid: Grid, caption: str) -> Iterator[str]:
+def _floats(listing: Listing) -> Iterator[str]:
+    grid, caption = listing.grid, listing.caption
     if grid.left_out:
-        caption += f" {grid.left_out:,} more rows are in summary.xlsx."
+        caption = prose([caption, more_rows(grid.left_out, listing.rest)])
     columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
     for start in range(0, len(grid.rows), FLOAT_ROWS):
         header, *rows = (
             "    " + " & ".join(map(escape, row)) + r" \\"
             for row in [grid.header, *grid.rows[start : start + FLOAT_ROWS]]
         )
+        title = prose([caption, tr("Continued.")]) if start else caption
         lines = [
             r"\begin{table}[htbp]",
             r"  \centering\small",
-            rf"  \caption{{{escape(caption)}{' Continued.' if start else ''}}}",
+            rf"  \caption{{{escape(title)}}}",
             r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"  \begin{{tabular}}{{{columns}}}",
             *(r"    \toprule", header, r"    \midrule", *rows, r"    \bottomrule"),

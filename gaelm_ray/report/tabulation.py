@@ -1,32 +1,38 @@
-"""The report's tables as text, which the page and LaTeX then set in their own ways."""
+"""The report's tables of scores as text, which the page and LaTeX then set in their own ways."""
 
-import math
 from collections import defaultdict
 from typing import NamedTuple
 
-import numpy as np
+import pandas as pd
 
+from gaelm_ray.language import message, tr
 from gaelm_ray.report.findings import Row, kind_of
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import (
     MISSING,
+    capitalised,
     column_name,
     metric_name,
-    metric_noun,
     number,
     number_format,
     p_value,
     shown_factor,
 )
-from gaelm_ray.stored.entry import Entry
-from gaelm_ray.stored.results import StoredResults
 
 MAIN_METRICS = {
-    "classification": ("accuracy", "balanced_accuracy", "macro_f1", "train_accuracy", "train_macro_f1"),
+    "classification": ("accuracy", "balanced_accuracy", "macro_f1", "auc", "train_accuracy"),
     "regression": ("rmse", "mae", "mape", "r2", "train_rmse", "train_r2"),
     "forecast": ("rmse", "mae", "mape", "mase", "r2", "train_rmse"),
 }
-OUTCOMES = {"unclear": "not clear", "lower": "not tested", "higher": "not tested"}
+OUTCOMES = {
+    "better": message("better"),
+    "worse": message("worse"),
+    "unclear": message("not significant"),
+    "untested": message("not tested"),
+    "equal": message("equal"),
+    "undefined": message("undefined"),
+}
+Summary = dict[str, dict[str, dict[str, dict[str, Row]]]]  # for each table, target and label: each metric's row
 
 
 class Grid(NamedTuple):
@@ -36,46 +42,48 @@ class Grid(NamedTuple):
     rows: list[list[str]]
     text_columns: int = 1
     left_out: int = 0  # rows
+    code_columns: tuple[int, ...] = ()  # their text is the program's or the user's own, in any language
 
-
-class Budget(NamedTuple):
-    """What a split cost on average, its whole sweep of hidden sizes included."""
-
-    hidden: float
-    evaluations: float
-    seconds: float
-
-
-def budget_of(entry: Entry) -> Budget:
-    runs, finished = entry.runs, np.isin(entry.run_splits, entry.splits)
-    hidden = np.sort(runs["hidden"].to_numpy()[runs["selected"].to_numpy()])[(len(entry.splits) - 1) // 2]
-    evaluations, seconds = (runs[name].to_numpy()[finished].sum() / len(entry.splits) for name in Budget._fields[1:])
-    return Budget(hidden or math.nan, evaluations if hidden else math.nan, seconds)
+    def without(self, column: int) -> "Grid":
+        header, *rows = (row[:column] + row[column + 1 :] for row in [self.header, *self.rows])
+        return self._replace(header=header, rows=rows, text_columns=self.text_columns - (column < self.text_columns))
 
 
 class Tabulation:
     """Each table has at most `most` rows, in the order of the labels."""
 
     def __init__(self, verdict: Verdict) -> None:
-        self.verdict, self.names = verdict, verdict.names
-        self.results: StoredResults = verdict.results
-        # For each table, target and label: each metric's row of the summary.
-        self.summary: dict[str, dict[str, dict[str, dict[str, Row]]]] = defaultdict(dict)
-        summary = self.results.summary
-        for row in summary.astype(dict.fromkeys(summary.columns[:4], object)).itertuples(index=False):
-            self.summary[row.data].setdefault(row.target, {}).setdefault(row.method, {})[row.metric] = row
+        self.verdict, self.names, self.results = verdict, verdict.names, verdict.results
+        self.summary, self.overall = _nested(self.results.summary), _nested(self.results.overall)
 
     def scores(self, data: str, most: int) -> Grid:
-        """Mean ± standard deviation."""
-        metrics = MAIN_METRICS[self.results.tables[data].purpose]
+        """The main table: each label's size and budget beside its scores, or its overall score of several targets."""
+        table = self.results.tables[data]
+        metrics = (table.overall_metric,) if self.has_several(data) else MAIN_METRICS[table.purpose]
+        summary = self.overall if self.has_several(data) else self.summary
+        labels = next(iter(summary[data].values()), {})
+        rows = []
+        for label, cells in _score_cells(labels, metrics, most).items():
+            hidden, evaluations, _ = self.verdict.budgets.of[data, label]
+            rows.append([self.names[label], number(hidden, ",.0f"), number(evaluations, ",.0f"), *cells])
+        header = [tr("Method"), tr("Hidden nodes"), tr("Evaluations"), *map(column_name, metrics), self._count(data)]
+        grid = Grid(header, rows, 1, len(labels) - len(rows))
+        for column in (2, 1):
+            grid = grid.without(column) if all(row[column] == MISSING for row in rows) else grid
+        return grid
+
+    def target_scores(self, data: str, most: int) -> Grid:
+        """Empty where there is one target."""
+        metrics, targets = MAIN_METRICS[self.results.tables[data].purpose], self.summary[data]
         rows: list[list[str]] = []
-        for target, labels in self.summary[data].items():
-            forms = [self._form(data, target, metric) for metric in metrics]
-            for label, found in list(labels.items())[: max(0, most - len(rows))]:
-                cells = [_mean_and_deviation(found[metric], form) for metric, form in zip(metrics, forms, strict=True)]
-                rows.append([target, self.names[label], *cells, f"{found[metrics[0]].n:,}"])
-        total = sum(map(len, self.summary[data].values()))
-        return self._grid(data, ["Method", *map(column_name, metrics), "Splits"], rows, 1, total)
+        for target, labels in targets.items() if self.has_several(data) else ():
+            if rows and len(rows) + len(labels) > most:
+                break
+            rows += [
+                [target, self.names[label], *cells] for label, cells in _score_cells(labels, metrics, most).items()
+            ]
+        header = [tr("Target"), tr("Method"), *map(column_name, metrics), self._count(data)]
+        return Grid(header, rows, 2, sum(map(len, targets.values())) - len(rows))
 
     def intervals(self, data: str, most: int) -> Grid:
         """Every test metric, with the interval of its mean, beside the same on the training rows."""
@@ -84,61 +92,82 @@ class Tabulation:
         for target, labels in self.summary[data].items():
             metrics = [metric for metric in next(iter(labels.values())) if not metric.startswith("train_")]
             total += len(metrics) * len(labels)
-            for metric in metrics:
-                form = self._form(data, target, metric)
+            for metric in metrics if len(rows) < most else ():
+                form, name = _form(labels, metric), capitalised(metric_name(metric))
                 for label, found in list(labels.items())[: max(0, most - len(rows))]:
                     test, train = (_mean_and_deviation(found[side + metric], form) for side in ("", "train_"))
-                    name = metric_name(metric)
-                    rows.append(
-                        [
-                            target,
-                            name[0].upper() + name[1:],
-                            self.names[label],
-                            test,
-                            _interval(found[metric], form),
-                            train,
-                        ]
-                    )
-        return self._grid(data, ["Metric", "Method", "Test", "95 % interval", "Training"], rows, 2, total)
+                    ends = interval(found[metric].ci_low, found[metric].ci_high, form, shown_factor(metric))
+                    rows.append([target, name, self.names[label], test, ends, train])
+        header = [tr("Target"), tr("Metric"), tr("Method"), tr("Test set"), ci_heading(), tr("Training set")]
+        grid = Grid(header, rows, 3, total - len(rows))
+        return grid if self.has_several(data) else grid.without(0)
 
     def comparisons(self, data: str, most: int) -> Grid:
-        found, rows = self.verdict.rows.get(data, []), []
-        metric = self.results.tables[data].main_metric
-        forms = {target: "+" + self._form(data, target, metric) for target in self.summary[data]}
+        """Of the one target, or of the overall score."""
+        summary = self.overall if self.has_several(data) else self.summary
+        return self._compared(self.verdict.rows.get(data, []), summary[data], most).without(0)
+
+    def target_comparisons(self, data: str, most: int) -> Grid:
+        """Empty where there is one target."""
+        found = self.verdict.target_rows.get(data, []) if self.has_several(data) else []
+        return self._compared(found, self.summary[data], most)
+
+    def seconds(self, data: str, most: int) -> Grid:
+        finished = [entry.label for entry in self.results.groups[data] if len(entry.splits)]
+        spent = {self.names[label]: self.verdict.budgets.of[data, label].seconds for label in finished[:most]}
+        rows = [[name, number(each, number_format("seconds", [each * 10]))] for name, each in spent.items()]
+        return Grid([tr("Method"), tr("Seconds")], rows, 1, len(finished) - len(rows))
+
+    def has_several(self, data: str) -> bool:
+        return len(self.results.tables[data].target_columns) > 1
+
+    def _count(self, data: str) -> str:
+        return tr("Repeats") if self.results.tables[data].fixed_test_set else tr("Splits")
+
+    def _compared(self, found: list[Row], targets: dict[str, dict[str, dict[str, Row]]], most: int) -> Grid:
+        rows, metric = [], found[0].metric if found else ""
+        forms = {target: "+" + _form(targets[target], metric) for target in {row.target for row in found[:most]}}
         for row in found[:most]:
-            form, kind = forms[row.target], kind_of(row)
-            cells = [number(row.difference * shown_factor(metric), form), _interval(row, form), p_value(row.p_holm)]
-            names = self.names[row.method], self.names[row.baseline]
-            rows.append([row.target, *names, *cells, f"{row.wins:,} of {row.n:,}", OUTCOMES.get(kind, kind)])
-        difference = f"Difference in {metric_noun(metric)}"
-        header = ["Method", "Against", difference, "95 % interval", "p (Holm)", "Ahead in", "Result"]
-        return self._grid(data, header, rows, 2, len(found))
+            form, factor, kind = forms[row.target], shown_factor(metric), kind_of(row)
+            cells = [number(row.difference * factor, form), interval(row.ci_low_holm, row.ci_high_holm, form, factor)]
+            cells += [p_value(row.p_holm), f"{row.wins:,}/{row.n:,}", tr(OUTCOMES.get(kind, OUTCOMES["untested"]))]
+            rows.append([row.target, self.names[row.method], self.names[row.baseline], *cells])
+        header = [tr("Target"), tr("Method"), tr("Against"), tr("Difference in {metric}", metric=metric_name(metric))]
+        header += [ci_heading(), tr("p (Holm)"), tr("Wins"), tr("Result")]
+        return Grid(header, rows, 3, len(found) - len(rows))
 
-    def budgets(self, data: str, most: int) -> Grid:
-        finished, rows = [entry for entry in self.results.groups[data] if len(entry.splits)], []
-        for entry in finished[:most]:
-            hidden, evaluations, seconds = budget_of(entry)
-            counts = [MISSING if math.isnan(value) else f"{value:,.0f}" for value in (hidden, evaluations)]
-            rows.append([self.names[entry.label], *counts, number(seconds, number_format("seconds", [seconds * 10]))])
-        return Grid(["Method", "Hidden nodes", "Evaluations", "Seconds"], rows, 1, len(finished) - len(rows))
 
-    def _form(self, data: str, target: str, metric: str) -> str:
-        return number_format(
-            metric, (found[metric.removeprefix("train_")].mean for found in self.summary[data][target].values())
-        )
+def ci_heading() -> str:
+    return tr("95\N{NO-BREAK SPACE}% CI")
 
-    def _grid(self, data: str, header: list[str], rows: list[list[str]], text_columns: int, total: int) -> Grid:
-        """Each row starts with its target, which is kept where there are several."""
-        if len(self.results.tables[data].target_columns) > 1:
-            return Grid(["Target", *header], rows, text_columns + 1, total - len(rows))
-        return Grid(header, [row[1:] for row in rows], text_columns, total - len(rows))
+
+def interval(low: float, high: float, form: str, factor: int = 1) -> str:
+    least, most = number(low * factor, form), number(high * factor, form)
+    return MISSING if least == MISSING else tr("{least} to {most}", least=least, most=most)
+
+
+def _nested(summary: pd.DataFrame) -> Summary:
+    nested: Summary = defaultdict(dict)
+    for row in summary.astype(dict.fromkeys(summary.columns[:4], object)).itertuples(index=False):
+        nested[row.data].setdefault(row.target, {}).setdefault(row.method, {})[row.metric] = row
+    return nested
+
+
+def _score_cells(labels: dict[str, dict[str, Row]], metrics: tuple[str, ...], most: int) -> dict[str, list[str]]:
+    """For each label, each metric's mean ± standard deviation, and the count of splits."""
+    forms = {metric: _form(labels, metric) for metric in metrics}
+    return {
+        label: [*(_mean_and_deviation(found[metric], forms[metric]) for metric in metrics), f"{found[metrics[0]].n:,}"]
+        for label, found in list(labels.items())[:most]
+    }
+
+
+def _form(labels: dict[str, dict[str, Row]], metric: str) -> str:
+    return number_format(metric, (found[metric.removeprefix("train_")].mean for found in labels.values()))
 
 
 def _mean_and_deviation(row: Row, form: str) -> str:
     mean, deviation = (number(value * shown_factor(row.metric), form) for value in (row.mean, row.std))
-    return "undefined" if mean == MISSING else mean if deviation == MISSING else f"{mean} ± {deviation}"
-
-
-def _interval(row: Row, form: str) -> str:
-    low, high = (number(value * shown_factor(row.metric), form) for value in (row.ci_low, row.ci_high))
-    return MISSING if low == MISSING else f"{low} to {high}"
+    if mean == MISSING:
+        return tr("undefined") if row.n else MISSING
+    return mean if deviation == MISSING else f"{mean} ± {deviation}"

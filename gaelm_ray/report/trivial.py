@@ -1,15 +1,23 @@
 """Where every verdict starts: whether the methods beat the answer that needs no model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from gaelm_ray.report.findings import Finding, Row, grouped, is_gain, kind_of
-from gaelm_ray.report.wording import NBSP, counted, listed, metric_noun, number, number_format, shown_factor
+from gaelm_ray.language import message, tr
+from gaelm_ray.report.findings import Finding, Row, by_table, distinct, grouped, is_gain, kind_of
+from gaelm_ray.report.wording import amounts, listed, metric_noun, number_format, prose, score
 from gaelm_ray.stored.results import StoredResults
+from gaelm_ray.stored.tables import TableInfo
 
 MOST_TABLES = 3  # that get a finding each in the headline
 MOST_NAMED = 5
+ANSWERS = {
+    "commonest class": message("the commonest class"),
+    "mean": message("the mean"),
+    "last value": message("the last value"),
+    "last season": message("the last season"),
+}
 
 
 class Standing(NamedTuple):
@@ -22,20 +30,28 @@ class Standing(NamedTuple):
 
 
 STANDINGS = {
-    "better": Standing("Every method clearly beat", "clearly beat", "clearly beat it"),
+    "better": Standing(
+        message("Every method clearly beat the trivial answer ({answer}) on {table}."),
+        message("{name} clearly beat the trivial answer ({answer}) on {table}."),
+        message("{name} clearly beat it."),
+    ),
     "lower": Standing(
-        "Every method scored better than",
-        "scored better than",
-        "scored better, with no test of significance",
-        "There was no test of significance.",
+        message("Every method scored better than the trivial answer ({answer}) on {table}."),
+        message("{name} scored better than the trivial answer ({answer}) on {table}."),
+        message("{name} scored better, but the significance of this could not be tested."),
+        message("The significance of this could not be tested."),
     ),
     "unclear": Standing(
-        "No method clearly beat",
-        "did not clearly beat",
-        "scored better, but the test cannot rule out chance",
-        "The score was better, but the test cannot rule out chance.",
+        message("No method clearly beat the trivial answer ({answer}) on {table}."),
+        message("{name} did not clearly beat the trivial answer ({answer}) on {table}."),
+        message("{name} scored better, but the test cannot rule out chance."),
+        message("The score was better, but the test cannot rule out chance."),
     ),
-    "behind": Standing("No method beat", "did not beat", "did not beat it"),
+    "behind": Standing(
+        message("No method beat the trivial answer ({answer}) on {table}."),
+        message("{name} did not beat the trivial answer ({answer}) on {table}."),
+        message("{name} did not beat it."),
+    ),
 }
 AHEAD = {"better", "lower"}
 
@@ -47,17 +63,20 @@ def opening(results: StoredResults, names: Mapping[str, str]) -> list[Finding]:
         return [finding(results, rows, names) for table in tables.values() for rows in table]
     short = [data for data, table in tables.items() if not set(map(_standing, chain(*table))) <= AHEAD]
     if not short:
-        return [
-            Finding("neutral", f"Every method scored better than the trivial answer on all {len(tables):,} tables.")
-        ]
-    lead = f"Some method did not clearly beat the trivial answer on {len(short):,} of {len(tables):,} tables."
-    return [Finding("worse", lead, f"See {listed(short, 12)}.")]
+        lead = tr("Every method scored better than the trivial answer on all {count:,} data sets.", count=len(tables))
+        return [Finding("neutral", lead)]
+    lead = tr(
+        "On {some:,} of the {total:,} data sets, at least one method did not clearly beat the trivial answer.",
+        some=len(short),
+        total=len(tables),
+    )
+    return [Finding("worse", lead, tr("See {tables}.", tables=listed(short, 12)))]
 
 
 def rows_by_table(results: StoredResults) -> dict[str, list[list[Row]]]:
-    """A forecast has a list for each trivial answer, and any other table one list."""
+    """A forecast has a list for each trivial answer, and any other table one list. Several targets count as one."""
     tables = {}
-    for data, rows in grouped(results.trivial.itertuples(index=False), lambda row: row.data).items():
+    for data, rows in (by_table(results.trivial) | by_table(results.overall_trivial)).items():
         tables[data] = (
             list(grouped(rows, lambda row: row.baseline).values()) if results.tables[data].horizon else [rows]
         )
@@ -68,47 +87,53 @@ def finding(results: StoredResults, rows: list[Row], names: Mapping[str, str]) -
     """Of one table, with the trivial answer's score and the classes' sizes."""
     first, table = rows[0], results.tables[rows[0].data]
     tone, lead, detail = sentences(rows, names)
-    if len(table.target_columns) == 1:
-        factor = shown_factor(first.metric)
-        value = number(first.baseline_mean * factor, number_format(first.metric, [first.baseline_mean]))
-        unit = f"{NBSP}%" if factor > 1 else ""
-        detail = f"That answer's test {metric_noun(first.metric)} was {value}{unit}. {detail}".strip()
+    if len(table.target_columns) > 1:
+        sentence = message("Over all targets, the trivial answer's {metric} on the test rows was {value}.")
+    else:
+        sentence = message("The trivial answer's {metric} on the test rows was {value}.")
+    value = score(first.metric, first.baseline_mean, number_format(first.metric, [first.baseline_mean]))
+    own_score = tr(sentence, metric=metric_noun(first.metric), value=value)
+    return Finding(tone, lead, prose([detail, own_score, *_remarks(table)]))
+
+
+def _remarks(table: TableInfo) -> Iterator[str]:
     if set(table.seasons) == {1}:
-        detail += " The training rows show no season, so there is no last season to beat."
+        yield tr("The training rows show no season, so there is no last season to beat.")
     if table.uneven:
-        column, counts = table.target_columns[0], table.class_counts[0]
+        pairs = zip(table.class_counts, table.target_columns, strict=True)
+        counts, column = max(pairs, key=lambda pair: max(pair[0]) / min(filter(None, pair[0])))
         sizes = sorted(zip(counts, column.categories, strict=True), reverse=True)
         ends = sizes if len(sizes) <= MOST_NAMED else [sizes[0], sizes[-1]]
-        rows_of = listed([f"{counted(count, 'row')} of {name}" for count, name in ends])
-        detail += (
-            f" The classes are uneven, with {rows_of}, so methods are compared on balanced accuracy: the mean share "
-            "found of each class."
+        yield tr(
+            "The classes are imbalanced (the number of rows is {amounts}), so methods are compared on balanced "
+            "accuracy, the mean of the classes' recalls. The balanced error is "
+            "its shortfall from 100\N{NO-BREAK SPACE}%.",
+            amounts=amounts({str(name): f"{count:,}" for count, name in ends}),
         )
-    return Finding(tone, lead, detail.strip())
 
 
 def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
     """Of one table, with no figures."""
-    answers = " or ".join(dict.fromkeys(f"the {row.baseline}" for row in rows))
-    answer = f"the trivial answer ({answers}) on {rows[0].data}"
-    standings, targets = grouped(rows, _standing), len({row.target for row in rows})
+    answers = distinct(tr(ANSWERS[answer]) for row in rows for answer in row.baseline.split(" or "))
+    fields = {"answer": listed(answers, style="or"), "table": rows[0].data}
+    standings = grouped(rows, _standing)
     tone = "neutral" if standings.keys() <= AHEAD else "worse"
-    methods = list(dict.fromkeys(row.method for row in rows))
     if len(standings) == 1:
-        words = STANDINGS[next(iter(standings))]
-        subject = words.of_all if len(methods) > 1 else f"{names[methods[0]]} {words.of_one}"
-        return Finding(tone, f"{subject} {answer}.", words.caveat)
+        said = STANDINGS[next(iter(standings))]
+        lead = tr(said.of_all if len(rows) > 1 else said.of_one, name=names[rows[0].method], **fields)
+        return Finding(tone, lead, said.caveat and tr(said.caveat))
     if standings.keys() <= AHEAD:
         lead = STANDINGS["lower"].of_all
+    elif standings.keys() & AHEAD:
+        lead = message("Not every method clearly beat the trivial answer ({answer}) on {table}.")
     else:
-        lead = "Not every method beat" if standings.keys() & AHEAD else STANDINGS["unclear"].of_all
-    parts = []
-    for standing, words in STANDINGS.items():
-        counts = {method: len(own) for method, own in grouped(standings.get(standing, []), lambda r: r.method).items()}
-        who = [names[m] + (f" (on {n:,} of {targets:,} targets)" if n < targets else "") for m, n in counts.items()]
-        if who:
-            parts.append(f"{listed(who, MOST_NAMED)} {words.of_some}.")
-    return Finding(tone, f"{lead} {answer}.", " ".join(parts))
+        lead = STANDINGS["unclear"].of_all
+    parts = [
+        tr(said.of_some, name=listed([names[row.method] for row in standings[standing]]))
+        for standing, said in STANDINGS.items()
+        if standing in standings
+    ]
+    return Finding(tone, tr(lead, **fields), prose(parts))
 
 
 def _standing(row: Row) -> str:

@@ -1,207 +1,133 @@
-"""What the comparisons allow one to say, in plain sentences."""
+"""What the comparisons allow one to say, and in which order. No score has a say in which methods come first."""
 
-import math
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
+from gaelm_ray.language import tr
 from gaelm_ray.report import trivial
-from gaelm_ray.report.findings import Finding, Row, grouped, kind_of
-from gaelm_ray.report.wording import (
-    counted,
-    listed,
-    metric_noun,
-    number,
-    number_format,
-    p_clause,
-    paper_names,
-    shown_factor,
-)
-from gaelm_ray.stored.comparisons import baseline_of, is_genetic, is_grid
+from gaelm_ray.report.budgets import Budgets
+from gaelm_ray.report.findings import Finding, Row, by_table, distinct, grouped, tone_of, turned
+from gaelm_ray.report.outcomes import Outcomes
+from gaelm_ray.report.wording import paper_names, prose
+from gaelm_ray.stored.pairs import SWITCHES, baseline_of, is_genetic, switch_between
 from gaelm_ray.stored.results import StoredResults
-from gaelm_ray.stored.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 
-DID = {
-    "better": "lowered the test error",
-    "worse": "raised the test error",
-    "unclear": "made no clear difference to the test error",
-    "lower": "had a lower test error (not tested for significance)",
-    "higher": "had a higher test error (not tested for significance)",
-    "equal": "had the same test error",
-    "undefined": "could not be compared, as a score is undefined",
-}
-WAS = {
-    "better": "was clearly better than",
-    "worse": "was clearly worse than",
-    "unclear": "was not clearly different from",
-    "lower": "scored better, untested, than",
-    "higher": "scored worse, untested, than",
-    "equal": "scored the same as",
-    "undefined": "could not be compared with",
-}
-STEADY = {
-    "better": "was steadier",
-    "worse": "was less steady",
-    "unclear": "was not clearly more or less steady",
-    "untested": "could not be tested for steadiness",
-}
+MOST_FEATURED = 3
 
 
 class Verdict:
+    """`rows` has a comparison for each table and pair: of its one target, or of its overall score."""
+
     def __init__(self, results: StoredResults) -> None:
         self.results, self.names = results, paper_names(results.methods)
-        self.rows = grouped(results.comparisons.itertuples(index=False), lambda row: row.data)
+        self.target_rows = by_table(results.comparisons)
+        self.rows = self.target_rows | by_table(results.overall_comparisons)
         self.trivial = trivial.rows_by_table(results)
-        self.tests = int(results.comparisons.p.notna().sum())
         self.baselines = {data: baseline_of(group).label for data, group in results.groups.items()}
-        self.grid = any(map(is_grid, results.groups.values()))
-        self.genetic = {entry.label for entry in results.entries if is_genetic(entry)}
+        self.genetic = distinct(entry.label for entry in results.entries if is_genetic(entry))
+        self.budgets, self._outcomes = Budgets(results, self.names), Outcomes(self.names, results.tables)
+        self._entries = {(entry.data, entry.label): entry for entry in results.entries}
+        self.tests = int(results.comparisons.p.notna().sum())
+        in_time = {results.tables[data].tested_in_time for data in results.comparisons.dropna(subset="p").data.unique()}
+        self.tested_in_time, self.tested_over_splits = True in in_time, False in in_time
+
+    def correction(self) -> str:
+        if overall := int(self.results.overall_comparisons.p.notna().sum()):
+            return tr(
+                "The p-values and confidence intervals were adjusted by Holm's method, separately for the comparisons "
+                "of single targets ({count:,}) and for those of overall scores ({overall:,}).",
+                count=self.tests,
+                overall=overall,
+            )
+        if self.tests < 2:
+            return ""
+        return tr(
+            "The p-values and confidence intervals were adjusted by Holm's method for {count:,} comparisons.",
+            count=self.tests,
+        )
 
     def headline(self) -> list[Finding]:
-        return [*trivial.opening(self.results, self.names), *self._overall()]
+        return [*trivial.opening(self.results, self.names), *(self._across_tables() or [self._nothing_compared()])]
 
     def findings(self, data: str) -> list[Finding]:
         """Of one table. Where the headline had no room for its trivial answer, that comes first."""
-        if len(self.trivial) <= trivial.MOST_TABLES or data not in self.trivial:
-            return self._of_table(data)
-        return [trivial.finding(self.results, rows, self.names) for rows in self.trivial[data]] + self._of_table(data)
+        answers = self.trivial.get(data, []) if len(self.trivial) > trivial.MOST_TABLES else []
+        found = [trivial.finding(self.results, rows, self.names) for rows in answers]
+        every = self.rows.get(data, [])
+        featured, others = self._featured(every)
+        told = len(self.results.tables) == 1  # the headline has all that has no figures
+        for label, rows in featured.items():
+            found += map(self._in_figures, rows)
+            if not told and (rivals := self._with_rivals(label, every, featured)):
+                found.append(self._in_brief(rivals, placed=False))
+        found += [self._in_brief(others, placed=False)] if others and not told else []
+        return found + [self._in_figures(row) for [row] in self._switched(every)]
 
-    def _overall(self) -> list[Finding]:
-        """Each GA against the baseline, over all tables. In a grid, or with no GA, the labels are counted."""
-        every = [row for rows in self.rows.values() for row in rows]
-        rows = [row for row in every if row.baseline == self.baselines[row.data]]
-        if not rows:
-            if not any(len(entry.splits) for entry in self.results.entries):
-                return [Finding("neutral", "No repeat has finished, so there is nothing to conclude yet.")]
-            if all(len(group) == 1 for group in self.results.groups.values()):
-                return [
-                    Finding("neutral", "Only one method was run on a table, so there is nothing to compare it with.")
-                ]
-            return [Finding("neutral", "No method shares a finished split with the baseline, so none is compared.")]
-        if self.grid or not self.genetic:
-            return [self._counted(rows) for rows in grouped(rows, lambda row: row.baseline).values()]
-        pairs, by_table = grouped(rows, lambda row: (row.method, row.baseline)), len(self.results.tables) > 1
-        return [self._with_rivals(self._across(rows, by_table), label, every) for (label, _), rows in pairs.items()]
-
-    def _of_table(self, data: str) -> list[Finding]:
-        rows, findings = self.rows.get(data, []), []
-        if rows and is_grid(self.results.groups[data]) and len({row.method for row in rows}) > 4:
-            return [self._counted(rows)]
-        several = len(self.results.tables[data].target_columns) > 1
-        for own in grouped(rows, lambda row: row.method).values():
-            pairs = grouped(own, lambda row: row.baseline)
-            if several:
-                findings += [self._across(pair, by_table=False) for pair in pairs.values()]
-                continue
-            findings += map(self._single, pairs.pop(self.baselines[data], []))
-            if others := [row for pair in pairs.values() for row in pair]:
-                kinds = grouped(others, kind_of)
-                parts = [f"{WAS[k]} {listed([self.names[r.baseline] for r in kinds[k]])}" for k in WAS if k in kinds]
-                lead = f"{self.names[own[0].method]} {_clauses(parts)}."
-                findings.append(Finding(_tone(others), lead))
-        return findings
-
-    def _single(self, row: Row) -> Finding:
-        name, baseline, kind = self.names[row.method], self.names[row.baseline], kind_of(row)
-        lead = f"Compared with {baseline}, {name} {DID[kind]}."
-        if kind == "undefined":
-            return Finding("neutral", lead)
-        form, factor = number_format(row.metric, (row.mean, row.baseline_mean)), shown_factor(row.metric)
-        unit, step = ("\N{NO-BREAK SPACE}%", " points") if factor > 1 else ("", "")
-        fixed = self.results.tables[row.data].fixed_test_set
-
-        def spell(value: float, sign: str = "") -> str:
-            return number(value * factor, sign + form)
-
-        detail = (
-            f"Its test {metric_noun(row.metric)} was {spell(row.mean)}{unit} against {spell(row.baseline_mean)}{unit}"
-        )
-        if math.isfinite(row.ci_low):
-            detail += (
-                f", a difference of {spell(row.difference, '+')}{step} (95\N{NO-BREAK SPACE}% interval "
-                f"{spell(row.ci_low, '+')} to {spell(row.ci_high, '+')}; {p_clause(row.p_holm)})"
-            )
-        if row.n == 1 and row.outcome != "untested":
-            return Finding(_tone([row]), lead, f"{detail}.")
-        if row.n == 1:
-            return Finding("neutral", lead, f"{detail}, on a single split, which may be luck.")
-        units = counted(row.n, "repeat" if fixed else "split")
-        if row.wins == row.losses == 0:
-            return Finding("neutral", lead, f"{detail}: the two scored alike in each of {units}.")
-        detail += f". It was ahead in {row.wins:,} of {units} and behind in {row.losses:,}."
-        if kind == "unclear" and row.p < SIGNIFICANCE:
-            detail += f" Alone this would be significant, but not among {counted(self.tests, 'comparison')}."
-        elif kind in ("lower", "higher") and not fixed:
-            detail += " The difference was the same in every split, which leaves the test no variance to judge by."
-        deviations = f"standard deviation over the repeats was {spell(row.std)}{step} against {spell(row.baseline_std)}"
-        if row.spread_outcome != "untested":
-            detail += f" It {STEADY[row.spread_outcome]}: its {deviations} ({p_clause(row.spread_p_holm)})."
-        elif row.repeats > 1:
-            few = row.repeats < FEWEST_FOR_SPREAD
-            why = f"takes {FEWEST_FOR_SPREAD} repeats or more" if few else "has no variance to judge by"
-            detail += f" Its {deviations}, but a test of steadiness {why}."
-        return Finding(_tone([row]), lead, detail)
-
-    def _across(self, rows: list[Row], by_table: bool) -> Finding:
-        """One pair of labels over several tables or targets."""
-        targets = Counter(row.data for row in rows)
-
-        def places(some: list[Row], key: str) -> str:
-            if len(rows) == 1 and not by_table:
-                return ""
-            if len(some) == len(rows) > 2:
-                noun = "tables" if len(targets) == len(rows) else "targets"
-                return f" on {'any of the' if key == 'unclear' else 'all'} {len(rows):,} {noun}"
-            if not by_table:
-                return f" on {len(some):,} of {len(rows):,} targets ({listed([row.target for row in some], 4)})"
-            counts = Counter(row.data for row in some)
-            return " on " + listed(
-                [
-                    data + (f" ({n} of {targets[data]} targets)" if targets[data] > 1 else "")
-                    for data, n in counts.items()
-                ],
-                6,
-            )
-
-        kinds, steadiness = grouped(rows, kind_of), grouped(rows, lambda row: row.spread_outcome)
-        did = [DID[kind] + places(kinds[kind], kind) for kind in DID if kind in kinds]
-        was = [STEADY[key] + places(steadiness[key], key) for key in STEADY if key in steadiness]
-        lead = f"Compared with {self.names[rows[0].baseline]}, {self.names[rows[0].method]} {_clauses(did)}."
-        return Finding(_tone(rows), lead, f"It {_clauses(was)}.")
-
-    def _counted(self, rows: list[Row]) -> Finding:
-        """Many labels against one baseline."""
-        if len({row.method for row in rows}) == 1:
-            return self._across(rows, by_table=len(self.results.tables) > 1)
-        lead = f"Compared with {self.names[rows[0].baseline]}, the other variations {_tally(DID, rows, kind_of)}."
-        detail = f"They {_tally(STEADY, rows, lambda row: row.spread_outcome).replace('was ', 'were ')}."
-        if better := list(dict.fromkeys(self.names[row.method] for row in rows if row.outcome == "better")):
-            detail = f"The gains came from {listed(better, 5)}. {detail}"
-        return Finding(_tone(rows), lead, detail)
-
-    def _with_rivals(self, finding: Finding, label: str, rows: list[Row]) -> Finding:
+    def _across_tables(self) -> list[Finding]:
         """A win over the baseline must not hide a loss to another method."""
-        rows = [row for row in rows if row.method == label and row.baseline not in self.genetic]
-        if not (rows := [row for row in rows if row.baseline != self.baselines[row.data]]):
-            return finding
-        others = listed(list(dict.fromkeys(self.names[row.baseline] for row in rows)))
-        words = {kind: phrase.rpartition(" ")[0].rstrip(",") for kind, phrase in WAS.items()}
-        return finding._replace(detail=f"{finding.detail} Against {others}, it {_tally(words, rows, kind_of)}.")
+        every, placed = list(chain(*self.rows.values())), len(self.results.tables) > 1
+        featured, others = self._featured(every)
+        found = []
+        for label, rows in featured.items():
+            rivals = self._with_rivals(label, every, featured)
+            more = chain(self._outcomes.steadiness(rows, placed), self._outcomes.errors(rivals, placed))
+            found.append(self._in_brief(rows, placed, more, rivals))
+        found += [self._in_brief(others, placed)] if others else []
+        return found + [self._in_brief(rows, placed) for rows in self._switched(every)]
 
+    def _nothing_compared(self) -> Finding:
+        if not any(len(entry.splits) for entry in self.results.entries):
+            return Finding("neutral", tr("No repeat has finished, so there is nothing to conclude yet."))
+        if all(len(group) == 1 for group in self.results.groups.values()):
+            return Finding("neutral", tr("Only one method was run, so there is nothing to compare it with."))
+        return Finding("neutral", tr("No method shares a finished split with the baseline, so none is compared."))
 
-def _tally(words: dict[str, str], rows: list[Row], key: Callable[[Row], str]) -> str:
-    found = grouped(rows, key)
-    if len(found) == 1:
-        extent = f" in {'any of' if 'unclear' in found else 'all'} {len(rows):,} comparisons"
-        return words[key(rows[0])] + (extent if len(rows) > 1 else "")
-    first, *rest = (f"{words[kind]} in {len(found[kind]):,}" for kind in words if kind in found)
-    return _clauses([f"{first} of {len(rows):,} comparisons", *rest])
+    def _featured(self, every: Sequence[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
+        """Of the comparisons with a table's baseline: those of each label that gets a finding of its own, and the rest.
 
+        Of many labels, those are the first of each method that runs the GA, with as few switches as it has.
+        """
+        rows = [row for row in every if self._meets_baseline(row) and not self._is_switch(row)]
+        by_label = grouped(rows, lambda row: row.method)
+        labels = list(by_label)
+        if len(labels) > MOST_FEATURED:
+            methods = self.results.methods
+            plainest = sorted(self.genetic, key=lambda label: len(methods[label].keys() & SWITCHES))
+            firsts = grouped(filter(by_label.__contains__, plainest), lambda label: methods[label]["method"])
+            labels = [same[0] for same in firsts.values()]
+        return {label: by_label[label] for label in labels}, [row for row in rows if row.method not in labels]
 
-def _clauses(parts: list[str]) -> str:
-    parts = [parts[0], *(part.replace(DID["unclear"], "made no clear difference", 1) for part in parts[1:])]
-    return ", and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    def _with_rivals(self, label: str, every: Sequence[Row], featured: Iterable[str]) -> list[Row]:
+        """The label's other comparisons, from its side. That of two featured labels is told once."""
+        own = [row for row in every if row.method == label and not self._meets_baseline(row)]
+        met = [row for row in every if row.baseline == label and row.method not in featured]
+        return [row for row in own if not self._is_switch(row)] + [turned(r) for r in met if not self._is_switch(r)]
 
+    def _meets_baseline(self, row: Row) -> bool:
+        """With or without its switches, as a method is met in its most alike form."""
+        met, baseline = (self.results.methods[label] for label in (row.baseline, self.baselines[row.data]))
+        return met is baseline or all(
+            met.get(key) == baseline.get(key) for key in met | baseline if key not in SWITCHES
+        )
 
-def _tone(rows: list[Row]) -> str:
-    clear = {row.outcome for row in rows} & {"better", "worse"}
-    return clear.pop() if len(clear) == 1 else "neutral"
+    def _is_switch(self, row: Row) -> bool:
+        """Whether it is of one method with and without a setting, such as `select_inputs`."""
+        return bool(switch_between(self._entries[row.data, row.method], self._entries[row.data, row.baseline]))
+
+    def _switched(self, every: Sequence[Row]) -> list[list[Row]]:
+        pairs = grouped(filter(self._is_switch, every), lambda row: (row.method, row.baseline))
+        return list(pairs.values())[: 2 * MOST_FEATURED]
+
+    def _in_brief(self, rows: list[Row], placed: bool, more: Iterable[str] = (), rivals: Sequence[Row] = ()) -> Finding:
+        detail = prose(chain(more, self.budgets.unevenness([*rows, *rivals])))
+        return Finding(tone_of(rows), prose(self._outcomes.errors(rows, placed)), detail)
+
+    def _in_figures(self, row: Row) -> Finding:
+        return self._in_brief([row], False, chain(self._outcomes.figures(row), self._by_target(row)))
+
+    def _by_target(self, row: Row) -> Iterator[str]:
+        if len(self.results.tables[row.data].target_columns) > 1:
+            pair = row.method, row.baseline
+            yield from self._outcomes.by_target(
+                [r for r in self.target_rows[row.data] if (r.method, r.baseline) == pair]
+            )

@@ -4,12 +4,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from babel.lists import format_list
 
-from gaelm_ray.catalog import METHODS
-from gaelm_ray.language import current_language, message, tr
+from gaelm_ray.catalog import METHODS, SEARCH_NAMES
+from gaelm_ray.language import current_language, joined, message, tr, tr_count
 from gaelm_ray.stored.labels import Description, base_of
+from gaelm_ray.stored.pairs import SWITCHES
 
 METRIC_NOUNS = {
     "accuracy": message("accuracy"),
@@ -17,10 +19,12 @@ METRIC_NOUNS = {
     "macro_f1": message("macro F1"),
     "precision": message("precision"),
     "recall": message("recall"),
+    "nrmse": message("normalised RMSE"),
     "r2": "R²",
 }
 IN_PERCENT = ("accuracy", "balanced_accuracy", "mape")
-UP_TO_ONE = ("macro_f1", "precision", "recall", "auc", "r2")
+UP_TO_ONE = ("macro_f1", "precision", "recall", "auc", "r2", "nrmse")
+ListStyle = Literal["standard", "or"]
 LOCALES = {"en": "en_GB", "zh": "zh"}
 MISSING = "–"
 NBSP = "\N{NO-BREAK SPACE}"
@@ -50,6 +54,7 @@ def _paper_name(label: str, settings: Description, *remarks: str) -> str:
     if name == settings["method"]:
         name = method_title(settings)
         varied = {key: value for key, value in varied.items() if key not in ("search", "estimator")}
+    varied = {key: value for key, value in varied.items() if key in settings or key not in SWITCHES}
     details = [*remarks, *(f"{key}={own_name(value)}" for key, value in varied.items())]
     return tr("{name} ({details})", name=name, details=", ".join(details)) if details else name
 
@@ -57,17 +62,14 @@ def _paper_name(label: str, settings: Description, *remarks: str) -> str:
 def method_title(settings: Description) -> str:
     """The catalogue's, with the search that took the GA's place."""
     if "estimator" in settings:
-        return own_name(settings["estimator"])
+        return own_name(settings["estimator"]).partition("(")[0]
     title, search = tr(METHODS[settings["method"]].title), settings.get("search", "ga")
-    if search == "ga":
-        return title
-    acronym = METHODS[search].title.removesuffix("-ELM") if search in METHODS else own_name(search)
-    return title.replace("GA", acronym, 1)
+    return title.replace("GA", SEARCH_NAMES[search].acronym if search in SEARCH_NAMES else own_name(search), 1)
 
 
 def own_name(value: str) -> str:
     """A user's `swarm:GWO@a224fe10` is `GWO`. Any other value stays as it is."""
-    found = re.fullmatch(r"[^:\s]+:(?:\S*\.)?([^.@\s]+)@[0-9a-f]+", value)
+    found = re.fullmatch(r"[^:\s]+:(?:[\w<>]+\.)*(.+)@[0-9a-f]+", value, re.DOTALL)
     return found[1] if found else value
 
 
@@ -86,6 +88,11 @@ def column_name(metric: str) -> str:
     if metric.startswith("train_"):
         return tr("Training {metric}", metric=metric_name(metric.removeprefix("train_")))
     return tr("Test {metric}", metric=metric_name(metric))
+
+
+def capitalised(text: str) -> str:
+    """The rest keeps its case, as in `Macro F1`."""
+    return text[:1].upper() + text[1:]
 
 
 def shown_factor(metric: str) -> int:
@@ -107,7 +114,13 @@ def number(value: float, form: str) -> str:
     if not math.isfinite(value):
         return MISSING
     text = format(value, form if abs(value) < 1e7 else form.partition(".")[0] + ".2e")
-    return (text.lstrip("+-") if float(text) == 0 else text).replace("-", "−")
+    return (text.lstrip("+-") if float(text.replace(",", "")) == 0 else text).replace("-", "−")
+
+
+def score(metric: str, value: float, form: str) -> str:
+    """In a sentence, with its unit."""
+    text = number(value * shown_factor(metric), form)
+    return tr("{value}\N{NO-BREAK SPACE}%", value=text) if metric in IN_PERCENT else text
 
 
 def p_value(p: float) -> str:
@@ -123,13 +136,38 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
-def listed(items: Sequence[str], most: int = 8) -> str:
+def listed(items: Sequence[str], most: int = 8, style: ListStyle = "standard") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
-    locale = LOCALES[current_language()]
-    if len(items) <= most:
-        return format_list(items, locale=locale)
-    first = tr(", ").join(items[: most - 1])
-    return tr("{first} and {count:,} more", first=first, count=len(items) - most + 1)
+    if len(items) > most:
+        first = tr(", ").join(items[: most - 1])
+        return tr("{first} and {count:,} more", first=first, count=len(items) - most + 1)
+    text = format_list([f"\0{item}\0" for item in items], style, LOCALES[current_language()])
+    return joined(text.split("\0"))
+
+
+def clauses(items: Sequence[str]) -> str:
+    """A list of parallel statements, which Chinese joins by commas alone."""
+    return "，".join(items) if current_language() == "zh" else listed(items, len(items))
+
+
+def amounts(by_name: Mapping[str, str], most: int = 8) -> str:
+    """`30 for ELM and 4,600 for the ensemble`. Names that have one amount share it."""
+    sharing: dict[str, list[str]] = {}
+    for name, amount in by_name.items():
+        sharing.setdefault(amount, []).append(name)
+    parts = [tr("{amount} for {name}", amount=amount, name=listed(names, most)) for amount, names in sharing.items()]
+    return clauses(parts) if len(parts) == len(by_name) else tr("; ").join(parts)
+
+
+def span(values: Iterable[float], form: str = ",.0f") -> str:
+    """`3`, or `3 to 12`."""
+    values = list(values)
+    least, most = (number(end(values), form) for end in (min, max))
+    return least if least == most else tr("{least} to {most}", least=least, most=most)
+
+
+def more_rows(count: int, place: str) -> str:
+    return tr_count("{count:,} more row is in {place}.", "{count:,} more rows are in {place}.", count, place=place)
 
 
 def prose(sentences: Iterable[str]) -> str:

@@ -27,7 +27,7 @@ def test_a_rare_class_is_compared_on_balanced_accuracy_and_no_gain_is_claimed(jo
     results = job(frame, method=["elm", "classic"], generations=2, save="all")
     opening = Verdict(results).headline()[0]
     assert opening.lead.startswith("No method") and "(the commonest class)" in opening.lead
-    assert "50.00" in opening.detail and "570 rows of ok and 30 rows of fault" in opening.detail
+    assert "50.00" in opening.detail and "570 for ok and 30 for fault" in opening.detail
     assert opening.lead in repr(results) and opening.lead in (results.folder / "report.html").read_text("utf-8")
     assert set(results.comparisons.metric) == set(read_export(results.folder, "trivial.csv").metric)
     assert set(results.comparisons.metric) == {"balanced_accuracy"}
@@ -66,12 +66,12 @@ def test_the_methods_that_do_not_beat_it_are_named(job, rng):
     frame = pd.DataFrame(rng.normal(size=(200, 30))).add_prefix("x").assign(y=lambda f: np.sign(f.x0) + 0.25)
     results = job(frame, method=["elm", "forest"], hidden=1, task="regression")
     opening = Verdict(results).headline()[0]
-    assert opening.lead.startswith("Not every method beat")
+    assert opening.lead.startswith("Not every method clearly beat")
     assert "Random forest clearly beat it. ELM " in opening.detail
 
 
 def test_with_many_tables_the_headline_counts_them(job, rng):
     tables = {f"t{n}": with_signal(noise(rng), rng) for n in range(4)} | {"dice": noise(rng)}
     verdict = Verdict(job(tables))
-    assert "1 of 5 tables" in verdict.headline()[0].lead and "dice" in verdict.headline()[0].detail
+    assert "1 of the 5 data sets" in verdict.headline()[0].lead and "dice" in verdict.headline()[0].detail
     assert "trivial answer" in verdict.findings("t0")[0].lead

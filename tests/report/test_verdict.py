@@ -42,12 +42,12 @@ def with_rmse(results, **values):
 
 def test_the_verdict_claims_the_gain_on_wine_and_none_on_iris(published):
     *_, finding = Verdict(published).headline()
-    assert (
-        finding.lead
-        == "Compared with ELM, GA-ELM lowered the test error on wine, and made no clear difference on iris."
+    assert finding.lead == (
+        "On wine, GA-ELM had a significantly lower test error than ELM. "
+        "On iris, GA-ELM did not differ significantly in test error from ELM."
     )
     assert "2 variations of method and settings were tried in this folder, in 80 runs" in said(published)
-    assert "too few tables" in ranking_sentence(published.ranking, Verdict(published).names)
+    assert "too few data sets" in ranking_sentence(published.ranking, Verdict(published).names)
 
 
 def test_comparisons_csv_follows_from_runs_csv(published):
@@ -64,12 +64,12 @@ def test_comparisons_csv_follows_from_runs_csv(published):
 @pytest.mark.parametrize(
     ("classic", "words"),
     [
-        ([3.0, 3.1, 3.0, 3.2, 3.1], "GA-ELM raised the test error. Its test RMSE was 3.080 against 2.000"),
-        ([1.0, 1.1, 1.0, 1.2, 1.1], "GA-ELM lowered the test error. Its test RMSE was 1.080 against 2.000"),
-        ([1.0, 3.0, 1.0, 3.0, 1.5], "GA-ELM made no clear difference"),
-        ([2.0, 2.1, 1.9, 2.0, 2.0], "the two scored alike in each of 5 splits"),
+        ([3.0, 3.1, 3.0, 3.2, 3.1], "significantly higher test error than ELM. The RMSE on the test rows was 3.080"),
+        ([1.0, 1.1, 1.0, 1.2, 1.1], "significantly lower test error than ELM. The RMSE on the test rows was 1.080"),
+        ([1.0, 3.0, 1.0, 3.0, 1.5], "GA-ELM did not differ significantly in test error"),
+        ([2.0, 2.1, 1.9, 2.0, 2.0], "The two scored alike in all 5 runs"),
         ([1.0, 1.1, 0.9, 1.0, 1.0], "The difference was the same in every split"),
-        ([1.0, np.inf, 0.9, 1.0, 1.0], "could not be compared, as a score is undefined"),
+        ([1.0, np.inf, 0.9, 1.0, 1.0], "could not be compared with ELM, as a score is undefined"),
     ],
 )
 def test_the_verdict_follows_the_scores_whichever_way_they_fall(job, classic, words):
@@ -79,19 +79,21 @@ def test_the_verdict_follows_the_scores_whichever_way_they_fall(job, classic, wo
 
 
 @pytest.mark.parametrize(
-    ("calm", "wild", "words"), [("classic", "elm", "It was steadier"), ("elm", "classic", "It was less steady")]
+    ("calm", "wild", "words"), [("classic", "elm", "significantly less"), ("elm", "classic", "significantly more")]
 )
 def test_steadiness_is_judged_apart_from_the_mean(job, calm, wild, words):
     swing = np.array([-1, 1, -0.9, 0.9, -1.1, 1.1])
     text = said(with_rmse(job({"t": make_frame()}, repeats=6), **{calm: 2 + swing / 20, wild: 2 + swing}))
-    assert words in text and "made no clear difference to the test error" in text
+    assert f"GA-ELM varied {words} over the repeats" in text and "did not differ significantly in test error" in text
 
 
 def test_a_loss_to_a_rival_is_in_the_headline(job):
     noise = np.array([0, 0.1, 0, 0.1, 0.05])
     results = job({"t": make_frame()}, method="elm,classic,pso")
-    *_, finding = Verdict(with_rmse(results, elm=5 + noise, classic=3 - noise, pso=1 + noise)).headline()
-    assert "lowered the test error" in finding.lead and "Against PSO-ELM, it was clearly worse." in finding.detail
+    _, finding, _ = Verdict(with_rmse(results, elm=5 + noise, classic=3 - noise, pso=1 + noise)).headline()
+    assert (
+        "lower test error than ELM" in finding.lead and "significantly higher test error than PSO-ELM" in finding.detail
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_one_repeat_or_one_test_set_gets_no_claim(job, settings, words, tmp_path
     results = job("wine", scale="none", **settings)
     assert results.comparisons[["p", "p_holm", "ci_low"]].isna().all(axis=None)
     assert results.comparisons.outcome.tolist() == ["untested"]
-    assert words in said(results) and "lowered" not in said(results)
+    assert words in said(results) and "had a significantly" not in said(results)
 
 
 def test_each_ga_meets_every_other_method_and_a_grid_meets_one_baseline(job):
@@ -113,11 +115,12 @@ def test_each_ga_meets_every_other_method_and_a_grid_meets_one_baseline(job):
     assert pairs(every) == [
         *(("classic", "elm"), ("classic", "pso")),
         *(("ensemble", "elm"), ("ensemble", "pso"), ("ensemble", "classic")),
+        ("pso", "elm"),
     ]
     grid = job("iris", population=[4, 6], activation=["sigmoid", "tanh"], repeats=2)
     assert pairs(grid) == [(label, "elm+activation=sigmoid") for label in list(grid.methods)[1:]]
     assert "only 2 repeats" in said(grid)
-    assert "6 variations" in said(grid) and "also differs from the plain ELM in activation" in said(grid)
+    assert "6 variations" in said(grid) and "in activation, so a difference in score is not the GA's" in said(grid)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,8 @@ def test_several_targets_are_tested_one_by_one_and_counted(twelve):
     found = twelve.comparisons
     assert found.target.tolist() == [f"y{t}" for t in range(12)]
     assert found.p_holm.min() == pytest.approx(min(1, 12 * found.p.min()))
-    assert "12 targets" in Verdict(twelve).headline()[1].lead
+    [finding] = Verdict(twelve).findings("wells")
+    assert "Over all targets, the normalised RMSE" in finding.detail and "12 targets" in finding.detail
 
 
 def test_tables_are_ranked_as_scipy_ranks_them(job):

@@ -45,6 +45,7 @@ def assemble(
     record = {
         "members": [member.name for member, weight in zip(members, weights, strict=True) if weight],
         "chosen_by": sample.record["validation"],
+        "fitted_rows": rows,
         "merged": rows < len(training.dataset),
         "trend": model.trend is not None,
     }

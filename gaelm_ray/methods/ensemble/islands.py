@@ -8,7 +8,6 @@ import numpy as np
 
 from gaelm_ray.evolution.genetic import Genetic
 from gaelm_ray.methods.ensemble.kinds import Kind, objective
-from gaelm_ray.methods.ensemble.merging import distinct_rows
 from gaelm_ray.methods.ensemble.sample import ScoredSample
 from gaelm_ray.methods.ensemble.steering import Steering, steer
 from gaelm_ray.methods.evolve import Island, breeding_of, evolve
@@ -64,7 +63,7 @@ def islands_record(training: Training, settings: MethodSettings, kinds: list[Kin
         **sample.record,
         "loss": sample.loss_name,
         "islands": len(kinds),
-        "search_rows": rows if rows < len(training.derive(distinct_rows).dataset) else 0,  # 0 is all of them
+        "searched_rows": rows,
         "rotation": len(rotation) > 1,
         "ranks": bool(ranks.any()) and not settings.scale,
     }
