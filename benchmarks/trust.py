@@ -1,18 +1,31 @@
-"""How `ensemble` does on made-up tables with trends, steps, repeated rows, few groups and skew. About a minute.
+"""How far what we print can be trusted, on made-up tables. About a minute for each part.
 
-    python benchmarks/trust.py
+    python benchmarks/trust.py [ensemble] [steadiness]
 
-Each figure is a mean over the seeds 0 to 15, on new rows.
+`ensemble` has trends, steps, repeated rows, few groups and skew. Each figure is a mean over the seeds 0 to 15, on new
+rows. `steadiness` counts how often one of two methods is called steadier, where neither is and where one is.
 """
+
+import sys
 
 import numpy as np
 from measure import header, row
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from gaelm_ray import GAELMRegressor
+from gaelm_ray.data.dataset import Column, Dataset
+from gaelm_ray.data.splits import Splitter
 from gaelm_ray.execution.threads import one_thread
+from gaelm_ray.stored.statistics import Luck, spread_test
 
 SEEDS, NEW = range(16), 3000
+TABLES, REPEATS = 400, (10, 30)
+SPLITTERS = {
+    "random": Splitter("random", 0, 0.3),
+    "5-fold": Splitter("kfold", 0, folds=5),
+    "10-fold": Splitter("kfold", 0, folds=10),
+    "one test set": Splitter("ordered", 0, 0.3),
+}
 
 
 def fitted(X, y, groups=None, method="ensemble"):
@@ -84,7 +97,7 @@ def mean(measure, *arguments):
     return np.mean([measure(np.random.default_rng(seed), *arguments) for seed in SEEDS], axis=0)
 
 
-def main():
+def ensemble():
     header("Made-up table", "Measured")
     row("A trend plus a curve, tested over the next whole range", f"R² {mean(trend):.2f}")
     row("A rising index from five lags: RMSE over that of the last value", f"{mean(index):.2f}")
@@ -101,6 +114,58 @@ def main():
     row("Its lower ends that are negative", f"{negative:.1f} %")
 
 
+def least_squares(x, y, train, rng, nodes):
+    """For each split, the outputs for all rows of a straight line, or of an ELM with so many random nodes."""
+    values = np.array([[x, np.ones(len(x))]])
+    if nodes:
+        values = np.tanh(rng.uniform(-1, 1, (len(train), nodes, 2)) @ values)
+    fitted = values * train[:, None]
+    products = fitted @ values.mT + 1e-4 * np.eye(values.shape[1])
+    return (np.linalg.solve(products, (fitted @ y)[..., None]).mT @ values)[:, 0]
+
+
+def called_steadier(splitter, rows, classes, nodes):
+    """In percent. Each method sees one of two inputs that tell equally much."""
+    table = Dataset(np.empty((rows, 0)), (), np.zeros((rows, 1)), (Column("y"),), np.arange(rows))
+    splits = [(repeat + 1, fold + 1) for repeat in range(max(REPEATS)) for fold in range(splitter.folds)]
+    train = np.array([splitter.sides(table, *split).train for split in splits])
+    tested, fixed = (~train).sum() / max(REPEATS), splitter.kind == "ordered"
+    luck, rng, called = Luck.of(tested if fixed else rows, fixed, classes / tested), np.random.default_rng(1), []
+    for _ in range(TABLES):
+        *inputs, noise = rng.normal(size=(3, rows))
+        y, scores = np.sign(sum(inputs) + noise) if classes else sum(inputs) + noise, []
+        for x in inputs:
+            outputs = least_squares(x, y, train, rng, nodes)
+            errors = np.average(outputs * y < 0 if classes else np.square(outputs - y), axis=1, weights=~train)
+            scores.append((errors if classes else np.sqrt(errors)).reshape(-1, splitter.folds).mean(axis=1))
+        called.append(significant(*scores, luck))
+    return 100 * np.mean(called, axis=0)
+
+
+def significant(first, second, luck):
+    """For each of `REPEATS`: with the table's luck, and without."""
+    return [[spread_test(first[:n], second[:n], own).p < 0.05 for own in (luck, Luck())] for n in REPEATS]
+
+
+def steadiness():
+    columns = [f"{repeats} repeats" for repeats in REPEATS]
+    header("Equally steady: the mean and the worst setting (without the correction)", *columns)
+    for classes in (False, True):
+        for name, splitter in SPLITTERS.items():
+            methods = (3,) if splitter.kind == "ordered" else (0, 3)  # a line has no spread on one test set
+            rates = [called_steadier(splitter, rows, classes, nodes) for rows in (40, 100, 300) for nodes in methods]
+            pairs = zip(np.mean(rates, axis=0), np.max(rates, axis=0), strict=True)
+            cells = [f"{usual[0]:.1f}, {worst[0]:.1f} % ({usual[1]:.1f}, {worst[1]:.1f})" for usual, worst in pairs]
+            row(f"{'Classes' if classes else 'Numbers'}, {name}", *cells)
+    header("Found, with normal scores (without the correction)", *columns)
+    for name, luck in {"100 rows": Luck.of(100, False, 0), "one test set of 100": Luck.of(100, True, 0)}.items():
+        for ratio in (2, 3, 10):
+            draws = np.random.default_rng(1).normal(size=(TABLES, 2, max(REPEATS))) * [[1], [ratio]]
+            found = 100 * np.mean([significant(*scores, luck) for scores in draws], axis=0)
+            row(f"{ratio} times the spread, {name}", *(f"{now:.0f} % ({plain:.0f})" for now, plain in found))
+
+
 if __name__ == "__main__":
     with one_thread():
-        main()
+        for part in sys.argv[1:] or ["ensemble", "steadiness"]:
+            {"ensemble": ensemble, "steadiness": steadiness}[part]()

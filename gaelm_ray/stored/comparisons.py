@@ -14,6 +14,7 @@ from gaelm_ray.stored.pairs import baseline_of, is_genetic, is_grid, pairs_of, s
 from gaelm_ray.stored.statistics import (
     SIGNIFICANCE,
     Difference,
+    Luck,
     defined_mean,
     diebold_mariano,
     differences,
@@ -25,7 +26,7 @@ from gaelm_ray.stored.statistics import (
     ranks,
     spread_test,
 )
-from gaelm_ray.stored.tables import OVERALL
+from gaelm_ray.stored.tables import OVERALL, TableInfo
 from gaelm_ray.stored.tested import period_losses, trivial_tested
 
 TESTED_COLUMNS = [
@@ -70,7 +71,7 @@ def compare(groups: Mapping[str, Sequence[Entry]], overall: bool = False) -> pd.
         if len(splits := common_splits([entry, other])):
             both = _sides(entry, splits, overall), _sides(other, splits, overall)
             for target, *sides in zip(_targets(entry, overall), *both, strict=True):
-                rows.append(_difference(entry, target, *sides) | _steadiness(entry, splits, *sides))
+                rows.append(_difference(entry, target, *sides) | _steadiness(entry, target, splits, *sides))
     return _corrected(rows, [*TESTED_COLUMNS, *SPREAD_COLUMNS, *HOLM_COLUMNS])
 
 
@@ -130,12 +131,12 @@ def _corrected(rows: list[dict[str, Any]], names: list[str]) -> pd.DataFrame:
 
 
 @np.errstate(all="ignore")
-def _steadiness(entry: Entry, splits: np.ndarray, own: Side, other: Side) -> dict[str, Any]:
+def _steadiness(entry: Entry, target: int | None, splits: np.ndarray, own: Side, other: Side) -> dict[str, Any]:
     folds = entry.table.splitter.folds
     whole = np.bincount(splits // folds)[splits // folds] == folds  # the splits of the repeats that lack no fold
     by_repeat = _mean(entry, np.array([own.scores, other.scores])[:, whole].reshape(2, -1, folds), axis=2)
     first, second = _comparable(entry, *by_repeat)
-    spread = spread_test(first, second)
+    spread = spread_test(first, second, _luck(entry.table, target))
     deviations = [scores.std(ddof=1) if len(scores) > 1 else np.nan for scores in (first, second)]
     return {
         "repeats": len(first),
@@ -144,6 +145,16 @@ def _steadiness(entry: Entry, splits: np.ndarray, own: Side, other: Side) -> dic
         "spread_p": spread.p,
         "spread_gain": -spread.mean,
     }
+
+
+def _luck(table: TableInfo, target: int | None) -> Luck:
+    tested = 1 if table.splitter.kind == "kfold" else table.test_rows / table.rows  # the share of the rows, in a repeat
+    units = max(1, round((table.groups or table.rows) * (tested if table.fixed_test_set else 1)))
+    squares = []  # for each target of classes, the mean square of what one row is worth in the score
+    for counts in table.class_counts if target is None else table.class_counts[target : target + 1]:
+        sizes = np.array([count for count in counts if count])
+        squares.append(np.mean(1 / sizes) / (len(sizes) * table.rows) if table.uneven else 1 / table.rows**2)
+    return Luck.of(units, table.fixed_test_set, sum(squares) ** 0.5 / (max(1, len(squares)) * tested))
 
 
 @np.errstate(all="ignore")

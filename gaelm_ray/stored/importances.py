@@ -8,10 +8,10 @@ from scipy.special import stdtr
 
 from gaelm_ray.methods.importances import MEASURED_SPLITS, Rises
 from gaelm_ray.stored.entry import Entry
-from gaelm_ray.stored.statistics import SIGNIFICANCE, corrected_error, margin_of
+from gaelm_ray.stored.statistics import SIGNIFICANCE, margin_of
+from gaelm_ray.stored.tables import TableInfo
 
 IMPORTANCE_COLUMNS = ["data", "method", "input", "importance", "std", "ci_low", "ci_high", "n", "steady", "rank"]
-FEWEST_SPLITS = 5  # whose scatter can stand for that of the rows
 
 
 def importances_of(entry: Entry) -> pd.DataFrame:
@@ -31,21 +31,32 @@ def importance_rows(entry: Entry) -> list[tuple[Any, ...]]:
     with np.errstate(all="ignore"):
         means = rises.mean(axis=0)
         deviations = rises.std(axis=0, ddof=1) if len(runs) > 1 else np.full(len(columns), np.nan)
-        by_rows = np.sqrt(np.square(row_errors).mean(axis=0))
-        if table.fixed_test_set or len(runs) < FEWEST_SPLITS:
-            errors = np.hypot(by_rows, np.nan_to_num(deviations) / np.sqrt(len(runs)))
-            freedom = min(run.batches for run in runs) - 1
-        else:
-            errors, freedom = corrected_error(rises, table.test_over_train), len(runs) - 1
+        errors, freedom = _errors(table, np.nan_to_num(deviations), row_errors, min(run.batches for run in runs))
         steady = _discovered(stdtr(freedom, -means / errors), len(table.columns))
         margins = margin_of(errors, freedom)
     order = np.argsort(-means, kind="stable")
-    ranks = np.where(steady[order], steady[order].cumsum(), np.nan)
+    ranks = np.where(steady[order], np.arange(1, len(order) + 1), np.nan)
     figures = np.column_stack([means, deviations, means - margins, means + margins])[order].tolist()
     return [
         (entry.data, entry.label, table.columns[columns[place]].name, *own, len(runs), bool(steady[place]), rank)
         for place, own, rank in zip(order.tolist(), figures, ranks.tolist(), strict=True)
     ]
+
+
+def _errors(table: TableInfo, deviations: np.ndarray, row_errors: np.ndarray, batches: int) -> tuple[Any, Any]:
+    """The standard errors of the means over the splits, and their degrees of freedom, by Satterthwaite's rule.
+
+    More splits average out what differs between them, but not the luck of the rows. That is measured within each
+    test set, and shrinks only as far as other splits test other rows.
+    """
+    splits, share = len(row_errors), table.test_rows / table.rows
+    if table.splitter.kind == "kfold":
+        test_sets: float = min(splits, table.splitter.folds)  # what the rows that were tested amount to
+    else:
+        test_sets = 1 if table.fixed_test_set else (1 - (1 - share) ** splits) / share
+    of_rows, of_splits = np.square(row_errors).mean(axis=0) / test_sets, np.square(deviations) / splits
+    doubt = np.square(of_rows) / ((batches - 1) * test_sets) + np.square(of_splits) / max(1, splits - 1)
+    return np.sqrt(of_rows + of_splits), np.square(of_rows + of_splits) / doubt
 
 
 def _discovered(p: np.ndarray, tests: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Statistics over repeats that share rows."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,16 +93,35 @@ def diebold_mariano(gaps: np.ndarray, shared: int = 0) -> Difference:
     return _tested(mean, error, freedom)
 
 
-def spread_test(first: np.ndarray, second: np.ndarray) -> Difference:
+class Luck(NamedTuple):
+    """How far the spreads of two equally steady methods differ on one table, by the luck of its rows.
+
+    No number of repeats averages that out. The constants come from the simulations of benchmarks/trust.py.
+    """
+
+    share: float = 0.0  # of the spreads
+    size: float = 0.0  # in the score's units
+
+    @classmethod
+    def of(cls, units: int, fixed_test_set: bool, step: float) -> "Luck":
+        """`units` are the table's, or the fixed test set's. One row that changes class moves a score by `step`."""
+        return cls(1.5 / units**0.25 if fixed_test_set else 1.75 / units**0.5, 0.27 * step)
+
+
+def spread_test(first: np.ndarray, second: np.ndarray, luck: Luck) -> Difference:
     """A paired t-test of how far each repeat's score is from its method's median. Below zero, `first` is steadier.
 
-    As in Brown and Forsythe's test, distances stand in for variances, which one wild repeat would decide. On a given
-    table the repeats are independent draws, so the test needs no correction, and speaks of that table alone.
+    As in Brown and Forsythe's test, distances stand in for variances, which one wild repeat would decide. The
+    table's `luck` is added to the variance of their mean difference, with Satterthwaite's degrees of freedom.
     """
     if len(first) < FEWEST_FOR_SPREAD or not np.isfinite([first, second]).all():
         return Difference(np.nan)
-    distances = [np.abs(differences(scores, np.median(scores))) for scores in (first, second)]
-    return paired_test(distances[0], distances[1], 0)
+    distances = np.array([np.abs(differences(scores, np.median(scores))) for scores in (first, second)])
+    plain = paired_test(distances[0], distances[1], 0)
+    if np.isnan(plain.error):
+        return plain
+    error = math.hypot(plain.error, luck.share * distances.mean(), luck.size)
+    return _tested(plain.mean, error, plain.freedom * (error / plain.error) ** 4)
 
 
 def holm(p: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from sklearn.svm import SVC
 
 from gaelm_ray.data.splits import Splitter
 from gaelm_ray.stored.statistics import (
+    Luck,
     corrected_error,
     friedman,
     holm,
@@ -72,18 +73,18 @@ def test_a_difference_with_no_variance_is_never_significant():
     assert paired_test(accuracy, accuracy, 0.4)[::3] == (0, 1)
     shifted = paired_test(accuracy + 1 / 45, accuracy, 0.4)
     assert shifted.mean == pytest.approx(1 / 45) and np.isnan(shifted[1:]).all()
-    assert not spread_test(accuracy + 1 / 45, accuracy).p < 0.05
+    assert not spread_test(accuracy + 1 / 45, accuracy, Luck()).p < 0.05
 
 
 def test_one_split_or_an_undefined_score_gets_no_test():
     np.testing.assert_equal(tuple(paired_test(np.array([3.0]), np.array([1.0]), 0.4)), (2, np.nan, np.nan, np.nan))
     assert np.isnan(paired_test(np.array([1, np.inf, 2]), np.ones(3), 0.4)).all()
-    assert np.isnan(spread_test(np.arange(4.0), np.ones(4))).all()
+    assert np.isnan(spread_test(np.arange(4.0), np.ones(4), Luck())).all()
 
 
 def test_a_much_smaller_spread_is_found_whatever_the_means():
     calm, wild = np.random.default_rng(2).normal([[50], [0]], [[1], [10]], size=(2, 30))
-    found = spread_test(calm, wild)
+    found = spread_test(calm, wild, Luck.of(100, False, 0))
     assert found.mean < 0 and found.p < 0.001
 
 
@@ -106,11 +107,12 @@ def false_alarms(error, splitter, trials=2000, rows=100):
     places = [(repeat, fold) for repeat in range(1, 11) for fold in range(1, splitter.folds + 1)]
     train = np.array([splitter.sides(table, *place).train for place in places])
     ratio, p = (~train).sum() / train.sum(), []
+    luck = Luck.of(rows, False, 10 / (~train).sum() if error is centroid_error else 0)
     for _ in range(trials):
         first, second, noise = rng.normal(size=(3, rows))
         pair = [error(x, first + second + noise, train) for x in (first, second)]
         by_repeat = [errors.reshape(10, -1).mean(axis=1) for errors in pair]
-        p.append([paired_test(*pair, ratio).p, spread_test(*by_repeat).p, paired_test(*pair, 0).p])
+        p.append([paired_test(*pair, ratio).p, spread_test(*by_repeat, luck).p, paired_test(*pair, 0).p])
     return (np.array(p) < 0.05).mean(axis=0)
 
 
@@ -122,6 +124,5 @@ def test_equally_good_methods_are_called_different_at_most_seven_times_in_a_hund
     corrected, steadiness, plain = false_alarms(error, splitter)
     print(f"corrected {corrected:.2%}, steadiness {steadiness:.2%}, plain t-test {plain:.2%}")
     assert 0.02 < corrected <= 0.07
-    # Steadiness is a claim about the table at hand, on which the two methods' spreads do differ a little.
-    assert steadiness <= (0.07 if splitter.kind == "random" else 0.11)
+    assert steadiness <= 0.06
     assert plain > 0.25
