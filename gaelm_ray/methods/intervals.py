@@ -23,6 +23,9 @@ ROWS_A_TERM = 5  # on fewer, a scale is not fitted
 WORTH_FOLLOWING = 2.0  # the log likelihood that a scale must gain on left-out rows
 MIRRORED_ROWS = 30  # with this many rows, a residual counts half as much for the other side as for its own
 PERIODS = 20  # of a series, whose residuals are taken to be independent of each other
+# Leaving out one of n rows moves the mean by its residual over n. Predictions that vary by less than this many times
+# that would give away their own residuals, and say nothing of a new row's.
+LEVEL = 4.0
 LEAST_REACH = 0.05  # of the target's deviation, for a column that hardly moves the prediction
 
 
@@ -108,6 +111,8 @@ def _fit_target(
     knots, shapes = _curve_shapes(actual, predicted)
     places = np.interp(predicted, knots, np.arange(len(knots)))
     curves = np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0) @ shapes
+    if predicted.std() < LEVEL * unit / len(predicted):
+        curves[:] = 0
     level, logs, slopes = np.log(unit), np.zeros(len(sizes)), []
     for stage in (curves[:, :1], curves[:, 1:], terms):  # the simplest account first, and each later one on its rest
         shift, stage_slopes, left_out = _fit_log_scale(stage, sizes / np.exp(logs), worth)

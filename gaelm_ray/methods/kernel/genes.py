@@ -42,6 +42,7 @@ class Genes:
 
     pilot: Tuning
     independent: bool
+    worth: float  # of the search's rows, in independent ones, against which the prior is weighed
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:

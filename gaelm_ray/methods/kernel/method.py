@@ -12,6 +12,7 @@ from gaelm_ray.methods.ensemble.merging import distinct_rows, for_each_twin
 from gaelm_ray.methods.ensemble.sample import ScoredSample
 from gaelm_ray.methods.ensemble.trends import fit_trend
 from gaelm_ray.methods.evolve import Island, evolve
+from gaelm_ray.methods.intervals import independent_rows
 from gaelm_ray.methods.kernel.genes import Genes, Tuning, penalty, untuned
 from gaelm_ray.methods.kernel.pilot import pilot
 from gaelm_ray.methods.kernel.plan import SETTLED_ROWS, count_landmarks, count_searched
@@ -24,8 +25,10 @@ from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.settings.method import MethodSettings
 
-TUNED = 4.0  # the independent rows that tuning the ridge and the width is taken to use up
-TUNED_A_PENALTY = 0.0  # and the scales, for each unit of their prior's penalty
+# The independent rows that the search is taken to use up, as measured on tables of 30 to 400 rows: some for the ridge
+# and the width, and some for each scale that has moved.
+TUNED, TUNED_A_SCALE, MOST_TUNED = 4.0, 1.5, 25.0
+MOVED = 0.35  # a log-scale of this size counts whole
 
 
 def fit(request: Request) -> Steps[Fit]:
@@ -45,9 +48,9 @@ def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, d
     """The genes, the count of distinct rows, and what is recorded of the search's loss."""
     dataset = training.derive(distinct_rows).dataset
     rows = training.derive(KernelRows, count_searched(len(dataset)), settings.fitness, settings.loss)
-    genes = Genes(
-        pilot(rows, untuned(len(dataset.columns))), independent=not dataset.ordered and dataset.groups is None
-    )
+    first, independent = untuned(len(dataset.columns)), not dataset.ordered and dataset.groups is None
+    worth = len(rows.sample) if independent else _worth(training, len(rows.sample), first)
+    genes = Genes(pilot(rows, first, worth), independent, worth)
     hinge = settings.loss == "auto" and dataset.task == "classification"
     record = {
         **rows.sample.record,
@@ -56,6 +59,14 @@ def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, d
         "fitted_rows": len(dataset),
     }
     return genes, len(dataset), record
+
+
+def _worth(training: Training, limit: int, tuning: Tuning) -> float:
+    """How many independent rows the search's rows are worth, by how their left-out residuals go together."""
+    rows = training.derive(KernelRows, limit, "loo", "auto")
+    sample = rows.sample
+    residuals = np.nan_to_num(sample.wanted - rows.ridge(tuning).outputs(tuning.alpha))
+    return independent_rows(sample.dataset, sample.scored_rows, residuals.T) * limit / len(sample.scored)
 
 
 def objective(
@@ -67,7 +78,7 @@ def objective(
     @np.errstate(all="ignore")
     def loss(tuning: Tuning) -> float:
         error = rows.sample.loss(rows.ridge(tuning).outputs(tuning.alpha))
-        return error * np.exp(math.copysign(2 * penalty(tuning) / limit, error))
+        return error * np.exp(math.copysign(2 * penalty(tuning) / genes.worth, error))
 
     return lambda genomes: np.array([loss(genes.tuning(genome)) for genome in genomes])
 
@@ -114,7 +125,8 @@ def _finished(training: Training, sample: ScoredSample, solved: Solved, complete
     model = Model(training.encoder, sample.coding, (network,), trend=fit_trend(training))
     if completed or model.task == "classification":
         rows, outputs = for_each_twin(training, model, sample.rows[sample.scored], left_out.T)
-        tuned = TUNED + TUNED_A_PENALTY * penalty(tuning)
+        moved = np.minimum(np.square(tuning.log_scales) / MOVED**2, 1).sum()
+        tuned = min(TUNED + TUNED_A_SCALE * moved, MOST_TUNED)
         model = (complete if completed else calibrate)(model, training, rows, outputs, tuned=tuned)
     record = {"landmarks": count_landmarks(len(sample)), "ridge": tuning.alpha, "width": tuning.width}
     return Fit(model, validation=loss, record=record)

@@ -18,13 +18,13 @@ GROWTH, SHRINKAGE = 1.2, 0.5
 FLAT = 1.0  # a slope below this makes a shorter step
 
 
-def pilot(rows: KernelRows, tuning: Tuning) -> Tuning:
+def pilot(rows: KernelRows, tuning: Tuning, worth: float) -> Tuning:
     """From `tuning`, by resilient steps: each grows while its slope keeps its sign, and shrinks when that turns."""
     strides = np.repeat(STRIDES, [1, 1, len(tuning.log_scales)])
     before = np.zeros(len(strides))
     for _ in range(STEPS):
         slope = evidence_slope(rows, tuning)
-        slope[2:] += penalty_slope(tuning)
+        slope[2:] = slope[2:] * worth / len(rows.sample) + penalty_slope(tuning)
         if not np.isfinite(slope).all():  # as for a constant target
             break
         strides *= np.where(slope * before < 0, SHRINKAGE, GROWTH)
