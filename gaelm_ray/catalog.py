@@ -106,7 +106,7 @@ METHODS = {
         uses=(*EVERY, *SEARCH, *GENETIC, "search"),
         defaults={
             "hidden": (),
-            "population": 10,
+            "population": 8,
             "generations": 10,
             "crossover_rate": 0.8,
             "mutation_rate": 0.5,

@@ -36,19 +36,19 @@ def untuned(columns: int) -> Tuning:
 class Genes:
     """The logs of factors on the pilot's ridge and width, how far its scales are followed, and columns' own logs.
 
-    The pilot takes rows to be independent. Where they are not, it fits what they share, with too narrow a kernel and
-    too little ridge, so the genes then reach as far above the untuned kernel as above the pilot's.
+    The pilot suits independent rows and a loss of ours. On groups or a series it fits what the rows share, with too
+    narrow a kernel and too little ridge. Unless it is `trusted`, the genes reach as far above the untuned kernel too.
     """
 
     pilot: Tuning
-    independent: bool
+    trusted: bool
     worth: float  # of the search's rows, in independent ones, against which the prior is weighed
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         count = len(self._own)
         reach = np.array([RIDGE_REACH, WIDTH_REACH, 1.0, *[OWN_REACH / count**0.5] * count])
-        return -reach, reach if self.independent else reach + self._untuned.clip(min=0)
+        return -reach, reach if self.trusted else reach + self._untuned.clip(min=0)
 
     @property
     def first(self) -> np.ndarray:

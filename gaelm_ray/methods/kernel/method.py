@@ -15,7 +15,7 @@ from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.intervals import independent_rows
 from gaelm_ray.methods.kernel.genes import Genes, Tuning, penalty, untuned
 from gaelm_ray.methods.kernel.pilot import pilot
-from gaelm_ray.methods.kernel.plan import SETTLED_ROWS, count_landmarks, count_searched
+from gaelm_ray.methods.kernel.plan import SETTLED_ROWS, count_landmarks, count_searched, is_stepped
 from gaelm_ray.methods.kernel.solving import Landmarks, Solved, exact_solver, landmark_layer, settle
 from gaelm_ray.methods.kernel.space import KernelRows
 from gaelm_ray.methods.searches import build_search, loss_name, search_record
@@ -23,6 +23,7 @@ from gaelm_ray.methods.sharing import Pass, share_passes
 from gaelm_ray.methods.tasks import Fit, Request, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
+from gaelm_ray.settings.custom import Custom
 from gaelm_ray.settings.method import MethodSettings
 
 # The independent rows that the search is taken to use up, as measured on tables of 30 to 400 rows: some for the ridge
@@ -40,7 +41,7 @@ def fit(request: Request) -> Steps[Fit]:
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
     fitted = yield from _on_all_rows(request, genes.tuning(island.best), rows)
-    record = {**record, **fitted.record, **search_record(settings, history)}
+    record = {**record, **fitted.record, **search_record(settings, history, len(island.best))}
     return fitted._replace(loss=island.best_loss, evaluations=evaluations, history=history, record=record)
 
 
@@ -50,13 +51,14 @@ def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, d
     rows = training.derive(KernelRows, count_searched(len(dataset)), settings.fitness, settings.loss)
     first, independent = untuned(len(dataset.columns)), not dataset.ordered and dataset.groups is None
     worth = len(rows.sample) if independent else _worth(training, len(rows.sample), first)
-    genes = Genes(pilot(rows, first, worth), independent, worth)
+    genes = Genes(pilot(rows, first, worth), independent and not isinstance(settings.loss, Custom), worth)
     hinge = settings.loss == "auto" and dataset.task == "classification"
     record = {
         **rows.sample.record,
         "loss": "hinge" if hinge else loss_name(settings.loss, dataset.task),
         "searched_rows": len(rows.sample),
         "fitted_rows": len(dataset),
+        "merged": len(dataset) < len(training.dataset),
     }
     return genes, len(dataset), record
 
@@ -86,7 +88,7 @@ def objective(
 def _on_all_rows(request: Request, tuning: Tuning, rows: int) -> Steps[Fit]:
     """What suits the search's rows may not suit many more, so the width and the ridge are stepped again."""
     settings = request.settings
-    steps = ("width", "ridge") if settings.fitness == "loo" and rows > 1.5 * count_searched(rows) else ()
+    steps = ("width", "ridge") if is_stepped(settings, rows) else ()
     if steps and rows > SETTLED_ROWS:
         tuning, steps = (yield from call(_settled, settings, tuning, steps)), ()
     if not (landmarks := count_landmarks(rows)):
@@ -128,5 +130,10 @@ def _finished(training: Training, sample: ScoredSample, solved: Solved, complete
         moved = np.minimum(np.square(tuning.log_scales) / MOVED**2, 1).sum()
         tuned = min(TUNED + TUNED_A_SCALE * moved, MOST_TUNED)
         model = (complete if completed else calibrate)(model, training, rows, outputs, tuned=tuned)
-    record = {"landmarks": count_landmarks(len(sample)), "ridge": tuning.alpha, "width": tuning.width}
+    record = {
+        "landmarks": count_landmarks(len(sample)),
+        "ridge": tuning.alpha,
+        "width": tuning.width,
+        "trend": model.trend is not None,
+    }
     return Fit(model, validation=loss, record=record)

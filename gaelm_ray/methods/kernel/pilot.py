@@ -12,7 +12,7 @@ from gaelm_ray.methods.kernel.genes import LEAST_RIDGE, Tuning, penalty_slope
 from gaelm_ray.methods.kernel.space import KernelRows
 from gaelm_ray.training.inverse import Inverse
 
-STEPS = 10
+STEPS = 8
 STRIDES = 1.0, 0.25, 0.3  # the usual steps of the logs of the ridge, the width and each scale
 GROWTH, SHRINKAGE = 1.2, 0.5
 FLAT = 1.0  # a slope below this makes a shorter step

@@ -13,7 +13,7 @@ from gaelm_ray.model.kernel import as_centres, as_points, likeness
 from gaelm_ray.settings.custom import Custom
 from gaelm_ray.training.kernel_ridge import KernelRidge
 
-SINGLE_ALPHA = 5e-7  # for each row; below this, the rounding of a float32 kernel competes with the ridge
+SINGLE_ALPHA = 2e-7  # for each row; below this, the rounding of a float32 kernel competes with the ridge
 MOMENT_ROWS = 2000
 
 
