@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
@@ -12,7 +12,7 @@ from gaelm_ray.report.lettering import LINE, SIZE, fitted, height, width
 from gaelm_ray.report.saving import INK, WIDTH, figure_files, styled
 from gaelm_ray.report.sheet import AXES_HEIGHT, NAME_ROOM, Sheet
 
-BLUE = "#0b5394"
+BLUE, GREY = "#0b5394", "#6b6b6b"
 # Colour, marker, whether the marker is filled, and dashes.
 LOOKS: list[tuple[str, str, bool, tuple[float, ...]]] = [
     ("#e08a00", "s", False, (4, 1.6)),
@@ -20,12 +20,21 @@ LOOKS: list[tuple[str, str, bool, tuple[float, ...]]] = [
     ("#00906b", "^", False, (5, 1.4, 1, 1.4)),
     ("#b8508c", "x", True, (1, 1.3)),
     ("#4aa3d8", "D", False, (8, 2)),
-    ("#6b6b6b", "v", True, (3, 1.2, 1, 1.2, 1, 1.2)),
+    (GREY, "v", True, (3, 1.2, 1, 1.2, 1, 1.2)),
+    ("#c8401e", "+", True, ()),
+    ("#5b3a9b", "o", False, (2.2, 1.2)),
+    ("#7f8c00", "s", True, (7, 1.4, 2.5, 1.4)),
+    (INK, "*", True, (1, 2.4)),
+    ("#8c5a32", ">", False, ()),
+    ("#e377a2", "D", True, (4, 3)),
 ]
 SHADES = LinearSegmentedColormap.from_list("shades", ["white", BLUE])
 SQUARE = 204
 MOST_DOTS = 50
+MARKER_SIZES = {"o": 0.85, "D": 0.85, "+": 1.3, "*": 1.3}  # so that all look equally large
+GOLDEN = 0.618034  # its multiples fall evenly between whole numbers
 MOST_COUNTED_CLASSES = 12
+MOST_FULL_CLASSES = 5  # with zeros printed, and no colour bar
 
 
 def draw(chart: Chart) -> Sheet:
@@ -59,10 +68,10 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
             set_scale("log")
         if scale.names:
             set_limits(-0.5, len(scale.names) - 0.5)
-    if not any(trace.y.any() for trace in chart.traces) and not (chart.guide or chart.y.names):
+    if not any(trace.y.any() for trace in chart.traces) and chart.guide is None and not chart.y.names:
         plot.set_ylim(-0.004, 0.1)  # an error that is zero throughout has no negative half
-    if chart.guide == "zero":
-        plot.axhline(0, color=INK, linewidth=0.6, zorder=1)
+    if isinstance(chart.guide, float | int):
+        plot.axhline(chart.guide, color=INK, linewidth=0.6, zorder=1)
     if chart.guide == "diagonal":
         limits = [*plot.get_xlim(), *plot.get_ylim()]
         ends = min(limits), max(limits)
@@ -76,20 +85,25 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
 
 def _trace(sheet: Sheet, trace: Trace) -> Line2D:
     colour, marker, filled, dashes = LOOKS[trace.style % len(LOOKS)]
-    weight = 1.1 if len(trace.x) <= 60 else 0.8 if len(trace.x) <= 250 else 0.45
+    count = len(trace.x)
+    weight = 1.1 if count <= 60 else 0.8 if count <= 250 else 0.45
+    size = (3.4 if count <= 80 or not trace.each_marked else 2.4) * MARKER_SIZES.get(marker, 1)
+    if trace.line and trace.each_marked:  # a zigzag, whose points matter more than its line
+        weight, size = 0.55, size * (0.9 if count <= 40 else 0.75)
     if trace.style == MEASURED:  # broad and pale, so that no method's line resembles it
-        colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), 2.4 * weight
+        colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), min(2.6, 3 * weight)
     if trace.band is not None:
         sheet.plot.fill_between(trace.x, *trace.band, color=colour, alpha=0.14, linewidth=0)
+    step = 1 if trace.each_marked else max(1, count // 8)
     [line] = sheet.plot.plot(
         trace.x,
         trace.y,
         color=colour,
         linestyle="none" if not trace.line else (0, dashes) if dashes and not trace.solid else "-",
         linewidth=weight,
-        marker=marker if trace.markers or len(trace.x) == 1 else "none",
-        markevery=max(1, len(trace.x) // 10) if trace.line else None,
-        markersize=(3.4 if trace.line or len(trace.x) <= 80 else 2.4) * (0.85 if marker in "oD" else 1),
+        marker=marker if trace.markers or count == 1 else "none",
+        markevery=(int(trace.style * GOLDEN % 1 * step), step),  # curves that coincide show their markers in turn
+        markersize=size,
         markerfacecolor=colour if filled else "white" if trace.line else "none",
         markeredgewidth=0.7,
     )
@@ -99,30 +113,38 @@ def _trace(sheet: Sheet, trace: Trace) -> Line2D:
 def _boxes(sheet: Sheet, chart: Boxes) -> None:
     plot = sheet.plot
     for row, (values, style) in enumerate(zip(chart.values, chart.styles, strict=True)):
-        colour = LOOKS[style % len(LOOKS)][0] if style >= 0 else LOOKS[-1][0]
+        colour = LOOKS[style % len(LOOKS)][0] if style >= 0 else GREY
         if not len(values := values[np.isfinite(values)]):
             continue
         least, low, median, high, most = np.percentile(values, [0, 25, 50, 75, 100])
         plot.add_artist(Rectangle((low, row - 0.3), high - low, 0.6, facecolor=(colour, 0.2), edgecolor=colour, lw=0.7))
         plot.plot([least, low, np.nan, high, most], [row] * 5, color=colour, linewidth=0.7)
         dots = np.sort(values)[evenly(len(values), MOST_DOTS)]
-        scatter = (np.arange(len(dots)) * 0.618034 + 0.5) % 1 - 0.5  # equal scores land apart
+        scatter = (np.arange(len(dots)) * GOLDEN + 0.5) % 1 - 0.5  # equal scores land apart
         plot.plot(dots, row + 0.44 * scatter, "o", color=colour, markersize=2.4, markeredgewidth=0)
         plot.plot([median] * 2, [row - 0.3, row + 0.3], color=INK, linewidth=1.3, solid_capstyle="butt")
-    plot.grid(axis="x")
-    _finish_rows(sheet, chart.names, chart.title, max(17, min(44, AXES_HEIGHT / len(chart.names))))
+    if chart.scale.log:
+        plot.set_xscale("log")
+    _finish_rows(sheet, chart.names, chart.scale, max(17, min(44, AXES_HEIGHT / len(chart.names))))
 
 
 def _bars(sheet: Sheet, chart: Bars) -> None:
-    sheet.plot.barh(range(len(chart.names)), chart.values, height=0.68, color=BLUE, linewidth=0)
+    rows = range(len(chart.names))
+    hollow = np.zeros(len(rows), bool) if chart.hollow is None else chart.hollow
+    fill = BLUE if chart.ends is None else "#8fb3d6"  # pale enough for a line to show on it
+    faces = ["white" if empty else fill for empty in hollow]
+    sheet.plot.barh(rows, chart.values, height=0.68, color=faces, edgecolor=BLUE, linewidth=0.6)
+    if chart.ends is not None:
+        sheet.plot.hlines(rows, *chart.ends, color=INK, linewidth=0.9)
+        sheet.plot.use_sticky_edges = bool(not (chart.ends < 0).any())
+    _finish_rows(sheet, chart.names, Scale(chart.title), min(28, AXES_HEIGHT / len(rows)))
+
+
+def _finish_rows(sheet: Sheet, names: list[str], across: Scale, each: float) -> None:
     sheet.plot.grid(axis="x")
-    _finish_rows(sheet, chart.names, chart.title, min(28, AXES_HEIGHT / len(chart.names)))
-
-
-def _finish_rows(sheet: Sheet, names: list[str], title: str, each: float) -> None:
     sheet.plot.set_ylim(len(names) - 0.4, -0.6)
     sheet.plot.tick_params(axis="y", length=0, pad=4)
-    sheet.finish(Scale(title), Scale("", tuple(names)), max(each, _row_height(names)) * len(names))
+    sheet.finish(across, Scale("", tuple(names)), max(each, _row_height(names)) * len(names))
 
 
 def _row_height(names: list[str] | tuple[str, ...]) -> float:
@@ -133,19 +155,41 @@ def _row_height(names: list[str] | tuple[str, ...]) -> float:
 
 def _matrix(sheet: Sheet, chart: Matrix) -> None:
     plot, count = sheet.plot, len(chart.names)
-    shares = chart.counts / np.maximum(1, chart.counts.sum(axis=1, keepdims=True))
-    edges = np.arange(count + 1) - 0.5
-    plot.pcolormesh(edges, edges, shares, cmap=SHADES, vmin=0, vmax=1, edgecolors="#d9d9d9", linewidth=0.4)
-    names = tuple(fitted(name, NAME_ROOM * 0.75) for name in chart.names)
-    cell = (WIDTH - 40 - max(map(width, names))) / count
-    if count <= MOST_COUNTED_CLASSES:
+    shares = 100 * chart.counts / np.maximum(1, chart.counts.sum(axis=1, keepdims=True))
+    edges, counted = np.arange(count + 1) - 0.5, count <= MOST_COUNTED_CLASSES
+    norm = PowerNorm(1 if counted else 0.5, 0, 100)  # where no count is printed, a rare mistake must still show
+    cells = plot.pcolor(edges, edges, np.ma.masked_equal(shares, 0), cmap=SHADES, norm=norm)
+    for lines in plot.hlines, plot.vlines:
+        lines(edges, edges[0], edges[-1], color="#d9d9d9", linewidth=0.4, clip_on=False)
+    across, down = _class_scales(chart)
+    cell = _cell_width(down.names)
+    if counted:
         size = SIZE * min(1.15, 0.9 * cell / width(str(chart.counts.max())))
         for (row, column), value in np.ndenumerate(chart.counts):
-            if value or count <= 5:
-                ink = "white" if shares[row, column] > 0.6 else INK
-                plot.text(column, row, str(value), ha="center", va="center_baseline", color=ink, fontsize=size)
-    plot.set_ylim(count - 0.5, -0.5)
+            if value or count <= MOST_FULL_CLASSES:
+                ink = "white" if shares[row, column] > 60 else INK
+                plot.text(column, row, str(value), ha="center", va="center_baseline", color=ink, size=size, in_layout=False)
+    plot.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
     plot.spines[:].set_visible(False)
     plot.tick_params(length=0, pad=4)
-    tall = max(AXES_HEIGHT, count * min(cell, 26), count * LINE)
-    sheet.finish(Scale(chart.title, names), Scale("Measured class", names), tall)
+    tall = max(AXES_HEIGHT, count * min(cell, 26), count * (SIZE + 1))
+    if count > MOST_FULL_CLASSES:
+        ticks = [0, 25, 50, 75, 100] if counted else [0, 1, 5, 10, 25, 50, 75, 100]
+        bar = sheet.colorbar(cells, location="top", label=chart.shade, ticks=ticks, aspect=30, pad=0.02)
+        bar.outline.set_linewidth(0.4)
+        tall += 4 * LINE
+    sheet.finish(across, down, tall)
+
+
+def _class_scales(chart: Matrix) -> tuple[Scale, Scale]:
+    """Where the columns are too narrow for names, the rows get numbers as well, and the columns only those."""
+    names = tuple(fitted(name, NAME_ROOM * 0.75) for name in chart.names)
+    if _cell_width(names) >= min(SIZE + 1, max(map(width, names))):
+        return Scale(chart.across, names), Scale(chart.down, names)
+    numbered = tuple(f"{fitted(name, NAME_ROOM * 0.6)} ({number})" for number, name in enumerate(chart.names, 1))
+    some = tuple("" if number % 5 and number > 1 else str(number) for number in range(1, len(names) + 1))
+    return Scale(chart.across, some), Scale(chart.down, numbered)
+
+
+def _cell_width(names: tuple[str, ...]) -> float:
+    return (WIDTH - 28 - max(map(width, names))) / len(names)

@@ -8,30 +8,31 @@ from gaelm_ray.forecast.blend import Blend
 from gaelm_ray.forecast.forecaster import Forecaster
 from gaelm_ray.forecast.history import station_rows
 from gaelm_ray.forecast.windows import Windowed
+from gaelm_ray.language import message, tr, tr_count
 from gaelm_ray.report.charts import MEASURED, Bars, Exhibit, Plot, Scale, Trace, evenly
-from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import counted, listed
+from gaelm_ray.report.traces import left_out_note
+from gaelm_ray.report.view import View, role_of
+from gaelm_ray.report.wording import column_name, listed, prose
 from gaelm_ray.stored.results import StoredResults
 from gaelm_ray.stored.tested import Tested, step_errors, trivial_tested
 
 MOST_POINTS = 700
-MOST_METHODS = 4
+MOST_METHODS = 9
 MOST_LAGS = 12
 CLOSE_HORIZONS, FEWEST_CLOSE = 7, 48  # rows that are drawn close up, and before the end
-TRIVIAL_STYLES = (5, 4)
+TRIVIAL = ((message("Last value"), 10), (message("Last season"), 11))  # each answer's name and style
 
 
 def forecast_exhibits(view: View, results: StoredResults, target: int) -> Iterator[Exhibit]:
-    words, which = view.which(target)
-    charts = [*_test_period(view, target), *_by_step(view, target)]
+    yield from _test_period(view, target)
+    yield from _by_step(view, target)
     if isinstance(model := results.model(view.data, view.lead.label), Forecaster):
-        charts += [*_past_the_end(view, model, target), *_lags(view, model, target)]
-    for (kind,), title, caption, chart, _ in charts:
-        yield Exhibit((kind, *words), title, caption, chart, which)
+        yield from _past_the_end(view, model, target)
+        yield from _lags(view, model, target)
 
 
 def _time_scale(view: View) -> Scale:
-    return Scale("", dates=True) if view.table.dated else Scale("Time", whole=True)
+    return Scale("", dates=True) if view.table.dated else Scale(tr("Time"), whole=True)
 
 
 def _forecast_trace(view: View, x: np.ndarray, values: np.ndarray, band: list[np.ndarray]) -> Trace:
@@ -41,7 +42,7 @@ def _forecast_trace(view: View, x: np.ndarray, values: np.ndarray, band: list[np
 def _test_period(view: View, target: int) -> Iterator[Exhibit]:
     """The forecasts that follow each other without overlap, at the first station that was tested."""
     dataset, horizon = view.lead.dataset, view.table.horizon
-    tested = view.lead.tested(view.repeats[view.repeat])
+    tested = view.tested[view.lead]
     station = next(rows for rows in station_rows(dataset) if tested.places[0] < rows.stop)
     origins, shown = tested.origins, list[int]()
     for origin in np.unique(origins[origins < station.stop]).tolist():
@@ -52,37 +53,41 @@ def _test_period(view: View, target: int) -> Iterator[Exhibit]:
     lines = np.full((4, len(rows)), np.nan)
     lines[0] = dataset.targets[rows, target]
     lines[1:, tested.places - rows[0]] = [array[:, target] for array in tested[2:]]
-    caption = f"{view.repeat_note} A new forecast starts every {counted(horizon, 'row').removeprefix('1 ')}."
-    caption += " The band is its 90 % interval." if not np.isnan(lines[2]).all() else ""
-    caption += " The first station is drawn." if len(station_rows(dataset)) > 1 else ""
+    caption = [view.repeat_note]
+    caption.append(tr_count("A new forecast starts every row.", "A new forecast starts every {count:,} rows.", horizon))
+    if not np.isnan(lines[2]).all():
+        caption.append(tr("The band is its 90 % interval."))
+    if len(station_rows(dataset)) > 1:
+        caption.append(tr("The first station is drawn."))
 
     def plot(places: np.ndarray) -> Plot:
         x, (actual, values, *band) = dataset.moments[rows[places]], lines[:, places]
         forecast = _forecast_trace(view, x, values, band)
-        traces = [Trace("Measured", x, actual, MEASURED, markers=False), forecast]
+        traces = [Trace(tr("Measured"), x, actual, MEASURED, markers=False), forecast]
         return Plot(traces, _time_scale(view), Scale(view.targets[target]))
 
-    thinned = f" {MOST_POINTS} of the {len(rows):,} rows are drawn, evenly spaced." * (len(rows) > MOST_POINTS)
-    yield Exhibit(("values",), "The test period", caption + thinned, plot(evenly(len(rows), MOST_POINTS)))
+    thinned = tr("{shown} of the {rows:,} test rows are drawn, evenly spaced.", shown=MOST_POINTS, rows=len(rows))
+    whole = prose([*caption, thinned if len(rows) > MOST_POINTS else ""])
+    yield Exhibit(("values",), tr("The test period"), whole, plot(evenly(len(rows), MOST_POINTS)))
     if len(rows) > 2 * (close := min(MOST_POINTS, max(FEWEST_CLOSE, CLOSE_HORIZONS * horizon))):
-        yield Exhibit(("closeup",), "The start of the test period", caption, plot(np.arange(close)))
+        yield Exhibit(("closeup",), tr("The start of the test period"), prose(caption), plot(np.arange(close)))
 
 
 def _by_step(view: View, target: int) -> Iterator[Exhibit]:
     table, lead = view.table, view.lead
-    steps, traces = np.arange(1, table.horizon + 1), []
-    shown = [entry for entry in view.varied_first if entry.settings["method"] not in ("naive", "seasonal")]
-    for entry in shown[:MOST_METHODS]:
-        traces.append(Trace(view.name(entry), steps, entry.step_errors[0][target], min(view.style(entry), 3)))
-    for answer, name, _ in lead.trivial(target):
+    if table.horizon == 1:
+        return
+    steps = np.arange(1, table.horizon + 1)
+    methods = [entry for entry in view.varied_first if role_of(entry) != "trivial"]
+    shown = methods[:MOST_METHODS]
+    traces = [Trace(view.name(entry), steps, entry.step_errors[0][target], view.style(entry)) for entry in shown]
+    for answer, *_ in lead.trivial(target):
         tested = trivial_tested(lead.dataset, table, lead.tested(lead.splits[:1]), answer)
-        errors = step_errors(lead.dataset, table.horizon, tested)[0][target]
-        traces.append(Trace(name.capitalize(), steps, errors, TRIVIAL_STYLES[answer], markers=False))
-    if table.horizon > 1:
-        plot = Plot(traces, Scale("Steps ahead", whole=True), Scale("Test RMSE"))
-        yield Exhibit(
-            ("steps",), "Error by step ahead", "Over all origins and repeats. steps.csv has the figures.", plot
-        )
+        errors, (name, style) = step_errors(lead.dataset, table.horizon, tested)[0][target], TRIVIAL[answer]
+        traces.append(Trace(tr(name), steps, errors, style, markers=False))
+    plot = Plot(traces, Scale(tr("Steps ahead"), whole=True), Scale(column_name("rmse")))
+    caption = [tr("Over all origins and repeats. steps.csv has the figures."), left_out_note(len(shown), len(methods))]
+    yield Exhibit(("steps",), tr("Error by step ahead"), prose(caption), plot)
 
 
 def _past_the_end(view: View, model: Forecaster, target: int) -> Iterator[Exhibit]:
@@ -92,22 +97,26 @@ def _past_the_end(view: View, model: Forecaster, target: int) -> Iterator[Exhibi
         rows = np.flatnonzero(dataset.moments[station_rows(dataset)[0]] < times[0])
         rows = rows[-max(FEWEST_CLOSE, 3 * len(times)) :]
         traces = [
-            Trace("Measured", dataset.moments[rows], dataset.targets[rows, target], MEASURED, markers=False),
+            Trace(tr("Measured"), dataset.moments[rows], dataset.targets[rows, target], MEASURED, markers=False),
             _forecast_trace(view, times, values, band),
         ]
-        caption = "From the model that was refitted on all rows, with its 90 % interval."
+        caption = tr("From the model that was refitted on all rows, with its 90 % interval.")
         plot = Plot(traces, _time_scale(view), Scale(view.targets[target]))
-        yield Exhibit(("forecast",), "The forecast past the end", caption, plot)
+        yield Exhibit(("forecast",), tr("The forecast past the end"), caption, plot)
 
 
 def _lags(view: View, model: Forecaster, target: int) -> Iterator[Exhibit]:
     assert isinstance(model.rule, Blend | Windowed)
     shares, seasons = model.rule.lag_shares(target), model.rule.seasons(target)
     top = sorted(sorted(shares, key=lambda block: -shares[block])[:MOST_LAGS])
-    if top:
-        names = [f"Lag {first}" if first == last else f"Lags {first} to {last}" for first, last in top]
-        caption = f"The lags that {view.name(view.lead)} takes, by their weight in it."
-        caption += f" It also follows a season of {listed([f'{s:,}' for s in seasons])} rows." if seasons else ""
-        caption += f" The largest {len(top)} of {len(shares):,} are drawn." if len(top) < len(shares) else ""
-        bars = Bars(names, 100 * np.array([shares[block] for block in top]), "Share of the weight (%)")
-        yield Exhibit(("lags",), "The lags that were chosen", caption, bars)
+    if not top:
+        return
+    names = [tr("Lag {lag}", lag=a) if a == b else tr("Lags {first} to {last}", first=a, last=b) for a, b in top]
+    caption = [tr("The lags that {method} takes, by their weight in it.", method=view.name(view.lead))]
+    if seasons:
+        lengths = listed([f"{season:,}" for season in seasons])
+        caption.append(tr("It also follows a season of {lengths} rows.", lengths=lengths))
+    if len(top) < len(shares):
+        caption.append(tr("The largest {shown} of {count:,} are drawn.", shown=len(top), count=len(shares)))
+    bars = Bars(names, 100 * np.array([shares[block] for block in top]), tr("Share of the weight (%)"))
+    yield Exhibit(("lags",), tr("The lags that were chosen"), prose(caption), bars)

@@ -1,16 +1,14 @@
 """Every figure of a report, under a name that is safe for a file."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import count, islice
+from itertools import chain, count, islice
 
 from gaelm_ray.errors import InputError
-from gaelm_ray.report import score_charts
-from gaelm_ray.report.charts import Exhibit
+from gaelm_ray.report import input_charts, score_charts
+from gaelm_ray.report.charts import Exhibit, file_word
 from gaelm_ray.report.forecast_charts import forecast_exhibits
-from gaelm_ray.report.prediction_charts import Predictions
+from gaelm_ray.report.class_charts import class_exhibits
+from gaelm_ray.report.number_charts import number_exhibits
 from gaelm_ray.report.search_charts import convergence
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import paper_names
@@ -18,7 +16,8 @@ from gaelm_ray.stored.results import StoredResults
 
 MOST_FIGURES = 96  # shared among the tables
 MOST_TABLES = 48
-WORD_BYTES = 48
+MOST_FULL_TARGETS = 6
+BRIEF_FIGURES = 4
 
 
 class Gallery:
@@ -45,17 +44,18 @@ class Gallery:
         self._taken: set[str] = set()
         begun = [view for view in self.views if view.finished]
         for view in begun:
-            exhibits = _exhibits(view, results)
+            brief = only is None and len(view.targets) > MOST_FULL_TARGETS
+            exhibits = _exhibits(view, results, brief)
             for exhibit in islice(exhibits, MOST_FIGURES // len(begun) if only is None else None):
                 self._add(view.data, exhibit)
-            if next(exhibits, None):
+            if brief or next(exhibits, None):
                 self.cut_short.add(view.data)
         if only is None and results.ranking and len(results.ranking.mean_ranks) > 2:
             self._add(None, score_charts.mean_ranks(results.ranking, self.names))
 
     def _add(self, data: str | None, exhibit: Exhibit) -> None:
         """Names stay distinct where case does not count, as on Windows."""
-        stem = "_".join(map(_file_word, exhibit.key if data is None else (data, *exhibit.key)))
+        stem = "_".join(map(file_word, exhibit.key if data is None else (data, *exhibit.key)))
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if name.casefold() not in self._taken and self._is_free(name))
         self._taken.add(name.casefold())
@@ -63,22 +63,27 @@ class Gallery:
         self.of_table[data].append(name)
 
 
-def _exhibits(view: View, results: StoredResults) -> Iterator[Exhibit]:
-    """Those that are missed least come last."""
-    predictions = partial(forecast_exhibits, view, results) if view.table.horizon else Predictions(view).exhibits
-    yield from score_charts.spread(view, 0)
+def _exhibits(view: View, results: StoredResults, brief: bool) -> Iterator[Exhibit]:
+    """Those that are missed least come last. With `brief`, each target after the first has only a few."""
+    yield from score_charts.overall(view)
+    yield from _of_target(view, results, 0)
     yield from convergence(view)
-    yield from predictions(0)
     yield from score_charts.hidden_size(view)
     for name in results.varied:
         yield from score_charts.setting(view, name)
-    yield from score_charts.importances(view, results)
+    yield from input_charts.importances(view)
+    yield from input_charts.selection(view, results)
     for target in range(1, len(view.targets)):
-        yield from score_charts.spread(view, target)
-        yield from predictions(target)
+        yield from islice(_of_target(view, results, target), BRIEF_FIGURES if brief else None)
 
 
-def _file_word(text: str) -> str:
-    """Letters, digits, `_` and `-`, which a shell, a link and `\\includegraphics` all take as they are."""
-    word = re.sub(r"\W+", "-", unicodedata.normalize("NFKC", text)).strip("-")
-    return word.encode()[:WORD_BYTES].decode(errors="ignore") or "unnamed"
+def _of_target(view: View, results: StoredResults, target: int) -> Iterator[Exhibit]:
+    """Where there are several targets, each figure's name and place on the page say which it shows."""
+    if view.table.horizon:
+        predictions = forecast_exhibits(view, results, target)
+    else:
+        predictions = (class_exhibits if view.classes else number_exhibits)(view, target)
+    name = view.targets[target]
+    for exhibit in chain(score_charts.spread(view, target), predictions):
+        kind, *rest = exhibit.key
+        yield exhibit._replace(key=(kind, name, *rest), target=name) if len(view.targets) > 1 else exhibit

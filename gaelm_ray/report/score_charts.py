@@ -1,4 +1,4 @@
-"""Charts of the scores over all repeats, and of the inputs' importances."""
+"""Charts of the scores over all repeats."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,31 +6,65 @@ from typing import Any
 
 import numpy as np
 
-from gaelm_ray.catalog import METHODS
-from gaelm_ray.model.model import Model
+from gaelm_ray.language import tr
 from gaelm_ray.report.charts import Bars, Boxes, Exhibit, Plot, Scale, Trace, evenly
-from gaelm_ray.report.search_charts import BAND, MOST_POINTS, MOST_TOGETHER, averaged, vertical
+from gaelm_ray.report.traces import (
+    LOG_SPAN,
+    MOST_POINTS,
+    MOST_TOGETHER,
+    averaged,
+    band_note,
+    left_out_note,
+    scale_for,
+    vertical,
+)
 from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import metric_name, shown_factor
+from gaelm_ray.report.wording import column_name, method_title, own_name, prose, shown_factor
 from gaelm_ray.stored.comparisons import Ranking
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.labels import base_of
-from gaelm_ray.stored.results import StoredResults
 
-MOST_ROWS = 16
+MOST_ROWS = 24
 MOST_NAMED_VALUES = 12
 MOST_BANDS = 3
+BOXES_SPAN = 30  # beyond it, one method that fails would flatten the others' boxes
 
 
 def spread(view: View, target: int) -> Iterator[Exhibit]:
-    shown, (words, which) = view.some(MOST_ROWS), view.which(target)
-    metric = view.table.main_metric
-    values = [entry.main_scores(entry.splits)[:, target] * shown_factor(metric) for entry in shown]
-    styles = [view.style(entry) if entry in view.featured else -1 for entry in shown]
-    title = f"Test {metric_name(metric)}" + (f" of {which}" if which else "")
-    caption = "The box is the middle half of the splits, the bar their median, and the dots single splits, 50 at most."
-    boxes = Boxes([view.name(entry) for entry in shown], values, styles, title)
-    yield Exhibit(("spread", *words), "Spread of the scores", caption + _left_out(shown, view.finished), boxes, which)
+    metric, title = view.table.main_metric, column_name(view.table.main_metric)
+    if len(view.targets) > 1:
+        title = tr("{score} of {target}", score=title, target=view.targets[target])
+    scores = {entry: entry.main_scores(entry.splits)[:, target] for entry in view.some(MOST_ROWS)}
+    yield Exhibit(("spread",), tr("Spread of the scores"), *_boxes(view, scores, metric, title))
+
+
+def overall(view: View) -> Iterator[Exhibit]:
+    """Where there are several targets: one score for all of them, and each one's own."""
+    if len(view.targets) == 1:
+        return
+    metric = view.table.overall_metric
+    title = tr("{score}, over the {count:,} targets", score=column_name(metric), count=len(view.targets))
+    scores = {entry: entry.overall(entry.splits) for entry in view.some(MOST_ROWS)}
+    yield Exhibit(("overall",), tr("The overall score"), *_boxes(view, scores, metric, title))
+    metric = view.table.main_metric if view.classes else "r2"
+    named = len(view.targets) <= MOST_NAMED_VALUES
+    places, traces = np.arange(len(view.targets)) + (0 if named else 1), []
+    for entry in view.featured:
+        samples = list(entry.selected_scores[:, entry.metrics.index(metric)].T * shown_factor(metric))
+        traces.append(averaged(view.name(entry), places, samples, view.style(entry))._replace(band=None, line=not named))
+    across = Scale("", tuple(view.targets)) if named else Scale(tr("Target, in the table's order"), whole=True)
+    plot = Plot(traces, across, Scale(column_name(metric)))
+    yield Exhibit(("targets",), tr("The score of each target"), tr("The mean over the splits."), plot)
+
+
+def _boxes(view: View, scores: dict[Entry, np.ndarray], metric: str, title: str) -> tuple[str, Boxes]:
+    """The caption and the chart."""
+    values = [own * shown_factor(metric) for own in scores.values()]
+    styles = [view.style(entry) if entry in view.featured else -1 for entry in scores]
+    scale = Scale(title) if view.classes else scale_for(title, values, BOXES_SPAN)
+    reading = tr("The box is the middle half of the splits, the bar their median, and the dots single splits, 50 at most.")
+    caption = prose([reading, left_out_note(len(scores), len(view.finished))])
+    return caption, Boxes([view.name(entry) for entry in scores], values, styles, scale)
 
 
 def hidden_size(view: View) -> Iterator[Exhibit]:
@@ -42,8 +76,10 @@ def hidden_size(view: View) -> Iterator[Exhibit]:
         sizes = sizes[evenly(len(sizes), MOST_POINTS)]
         traces.append(averaged(view.name(entry), sizes, [errors[size == s] for s in sizes], view.style(entry)))
     if traces:
-        caption = "Each split chose its size from its training rows, never from this plot." + _left_out(traces, swept)
-        yield _error_plot(view, ("hidden",), "hidden size", traces, Scale("Hidden nodes", whole=True), caption)
+        notes = [tr("Each split chose its size from its training rows, never from this plot.")]
+        notes.append(left_out_note(len(traces), len(swept)))
+        across = Scale(tr("Hidden nodes"), whole=True)
+        yield Exhibit(("hidden",), tr("Error against hidden size"), *_error_plot(view, traces, across, notes))
 
 
 def setting(view: View, name: str) -> Iterator[Exhibit]:
@@ -51,66 +87,53 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
     first: dict[str, Entry] = {}
     for entry in view.finished:
         first.setdefault(base := base_of(entry.label), entry)
-        value = entry.settings.get(name, entry.settings.get("population") if name == "offspring" else None)
-        errors[base]["none" if value is None else value].append(entry.errors(entry.splits).mean(axis=1))
+        errors[base][_value_of(entry, name)].append(entry.errors(entry.splits).mean(axis=1))
     bases = [base for base in errors if len(errors[base]) > 1][:MOST_TOGETHER]
     values = sorted({value for base in bases for value in errors[base]}, key=lambda v: (isinstance(v, str), v))
     if not values:
         return
     values = [values[place] for place in evenly(len(values), MOST_POINTS)]
     if len(values) > MOST_NAMED_VALUES and not isinstance(values[-1], str):
-        places, across = values, Scale(name, log=values[-1] > 200 * values[0] > 0)
+        places, across = values, Scale(name, log=values[-1] > LOG_SPAN * values[0] > 0)
     else:
         values = values[: 2 * MOST_NAMED_VALUES]
-        places, across = list(range(len(values))), Scale(name, tuple(map(str, values)))
+        places, across = list(range(len(values))), Scale(name, tuple(own_name(str(value)) for value in values))
     traces = []
     for base in bases:
         found = {x: np.concatenate(errors[base][v]) for x, v in zip(places, values, strict=True) if v in errors[base]}
         if found:
-            label, style = (METHODS[base].title if base in METHODS else base), view.style(first[base])
+            settings, style = first[base].settings, view.style(first[base])
+            label = method_title(settings) if base == settings["method"] else base
             traces.append(averaged(label, np.array(list(found)), list(found.values()), style))
     pooled = any(len(labels) > 1 for base in bases for labels in errors[base].values())
-    caption = (
-        "The other varied settings are pooled. " * pooled + "A value picked from this plot has seen the test rows."
-    )
-    yield _error_plot(view, ("setting", name), name, traces, across, caption)
+    notes = [tr("The other varied settings are pooled.")] if pooled else []
+    notes.append(tr("A value picked from this plot has seen the test rows."))
+    title = tr("Error against {setting}", setting=name)
+    yield Exhibit(("setting", name), title, *_error_plot(view, traces, across, notes))
 
 
-def _error_plot(view: View, key: tuple[str, ...], noun: str, traces: list[Trace], across: Scale, note: str) -> Exhibit:
+def _value_of(entry: Entry, name: str) -> Any:
+    """A setting that is not stored has its default."""
+    value = entry.settings.get(name, entry.settings.get("population") if name == "offspring" else None)
+    return "none" if value is None else value
+
+
+def _error_plot(view: View, traces: list[Trace], across: Scale, notes: list[str]) -> tuple[str, Plot]:
+    """The caption and the chart."""
     if len(traces) > MOST_BANDS:
         traces = [trace._replace(band=None) for trace in traces]
-    title = "Balanced test error (%)" if view.table.uneven else "Test error (%)" if view.classes else "Test RMSE"
-    title += ", mean of the targets" if len(view.targets) > 1 else ""
-    band = f" {BAND}" if any(trace.band is not None for trace in traces) else ""
-    plot = Plot(traces, across, vertical(title, traces))
-    return Exhibit(key, f"Error against {noun}", f"The mean over the splits.{band} {note}", plot)
-
-
-def importances(view: View, results: StoredResults) -> Iterator[Exhibit]:
-    """Of the lead label's model, or of the first featured one that has a model."""
-    for entry in dict.fromkeys([view.lead, *view.featured]):
-        model = results.model(view.data, entry.label)
-        if isinstance(model, Model) and len(model.importances):
-            top = np.argsort(-model.importances, kind="stable")[:MOST_ROWS]
-            bars = Bars([model.columns[place].name for place in top], 100 * model.importances[top], "Importance (%)")
-            caption = (
-                f"How far the outputs of {view.name(entry)}, refitted on all rows, move when an input takes another "
-                "row's value. It shows what the model uses, not what causes the target."
-            )
-            if len(top) < len(model.columns):
-                caption += f" The largest {len(top)} of {len(model.columns):,} are drawn."
-            yield Exhibit(("importances",), "Input importances", caption, bars)
-            return
+    title = column_name("rmse")
+    if view.classes:
+        title = tr("Balanced test error (%)") if view.table.uneven else tr("Test error (%)")
+    if len(view.targets) > 1:
+        title = tr("{score}, mean of the targets", score=title)
+    caption = prose([tr("The mean over the splits."), band_note(traces), *notes])
+    return caption, Plot(traces, across, vertical(title, traces))
 
 
 def mean_ranks(ranking: Ranking, names: dict[str, str]) -> Exhibit:
-    labels = list(ranking.mean_ranks)[:MOST_ROWS]
-    shown = sorted(labels, key=ranking.mean_ranks.__getitem__)
+    shown = sorted(list(ranking.mean_ranks)[:MOST_ROWS], key=ranking.mean_ranks.__getitem__)
     values = np.array([ranking.mean_ranks[label] for label in shown])
-    bars = Bars([names[label] for label in shown], values, "Mean rank (1 is best)")
-    caption = f"By test error, over {len(ranking.tables):,} tables." + _left_out(shown, list(ranking.mean_ranks))
-    return Exhibit(("ranks",), "Mean ranks", caption, bars)
-
-
-def _left_out(shown: list[Any], labels: list[Any]) -> str:
-    return f" {len(shown)} of the {len(labels):,} variations are drawn." if len(shown) < len(labels) else ""
+    bars = Bars([names[label] for label in shown], values, tr("Mean rank (1 is best)"))
+    basis = tr("By test error, over {count:,} tables.", count=len(ranking.tables))
+    return Exhibit(("ranks",), tr("Mean ranks"), prose([basis, left_out_note(len(shown), len(ranking.mean_ranks))]), bars)

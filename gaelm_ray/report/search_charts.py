@@ -1,96 +1,156 @@
 """Charts of the searches' progress."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from gaelm_ray.catalog import METHODS
+from gaelm_ray.language import message, tr, tr_count
 from gaelm_ray.report.charts import Exhibit, Plot, Scale, Trace, evenly
-from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import counted
+from gaelm_ray.report.traces import MOST_POINTS, MOST_TOGETHER, averaged, band_note, left_out_note, vertical
+from gaelm_ray.report.view import View, role_of
+from gaelm_ray.report.wording import own_name, prose
 from gaelm_ray.stored.entry import Entry
 
 MOST_ALONE = 4
-MOST_TOGETHER = 5
+MOST_LOOKED_AT = 24
 MOST_CURVES = 500
-MOST_POINTS = 200
-BAND = "The band holds the middle 80 % of them."
-LOSSES = {"error": "Share misclassified", "mse": "MSE", "mae": "MAE"}
-FITNESSES = {"train": "training rows", "holdout": "with held-out rows", "loo": "leave-one-out"}
-GENERATION = Scale("Generation", whole=True)
+UNPENALISED = "classic"  # the code whose search lowers the bare loss
+LOSSES = {"error": message("Share misclassified"), "mse": "MSE", "mae": "MAE"}
+SCALED_LOSSES = {"mse": message("Scaled MSE"), "mae": message("Scaled MAE")}
+LEFT_OUT = message("left-out rows")
+VALIDATIONS = {
+    "train": message("training rows"),
+    "holdout": message("with held-out rows"),
+    "holdout_latest": message("with the latest rows held out"),
+    "leave_one_out": message("leave-one-out"),
+    "folds": message("cross-validation"),
+    "unit_folds": message("grouped cross-validation"),
+    "forward": message("later periods"),
+}
 
 
-def averaged(name: str, x: np.ndarray, samples: list[np.ndarray] | np.ndarray, style: int) -> Trace:
-    """The mean of the sample at each x, in a band from its 10th to its 90th percentile."""
-    with np.errstate(all="ignore"):
-        if isinstance(samples, np.ndarray):
-            means, band = samples.mean(axis=1), np.percentile(samples, [10, 90], axis=1)
-        else:
-            means = np.array([sample.mean() for sample in samples])
-            band = np.array([np.percentile(sample, [10, 90]) for sample in samples]).T
-    return Trace(name, x, means, style, band=band if max(map(len, samples)) > 1 else None)
+class Progress(NamedTuple):
+    """The first runs of one label."""
 
+    curves: list[np.ndarray]  # for each run, its generations × (best loss, mean loss)
+    evaluations: np.ndarray  # that each run made in all
+    population: int
 
-def vertical(title: str, traces: list[Trace]) -> Scale:
-    """Logarithmic where the values span more than a factor of 200."""
-    values = np.concatenate([np.ravel(part) for t in traces for part in (t.y, t.band) if part is not None])
-    values = values[np.isfinite(values)]
-    return Scale(title, log=bool(len(values) and values.max() > 200 * values.min() > 0))
+    def by_generation(self, name: str, column: int, style: int) -> Trace:
+        generations = evenly(max(map(len, self.curves)), MOST_POINTS)
+        losses = [curve[generations.clip(max=len(curve) - 1), column] for curve in self.curves]
+        return averaged(name, generations, np.transpose(losses), style)
+
+    def by_evaluations(self, name: str, style: int) -> Trace:
+        """A store has each run's total. Those after the first population are shared evenly among its generations."""
+        first = min(self.population, self.evaluations.min())
+        places = np.linspace(first, self.evaluations.max(), min(MOST_POINTS, max(map(len, self.curves))))
+        losses = [
+            np.interp(places, np.linspace(first, total, len(curve)), curve[:, 0])
+            for curve, total in zip(self.curves, self.evaluations, strict=True)
+        ]
+        return averaged(name, places, np.transpose(losses), style)
 
 
 def convergence(view: View) -> Iterator[Exhibit]:
-    evolved = [entry for entry in view.varied_first if "generations" in entry.settings]
-    progress = {entry: _progress(entry) for entry in evolved[: max(MOST_ALONE, MOST_TOGETHER)]}
+    evolved = [entry for entry in view.varied_first if role_of(entry) == "evolved"]
+    progress = {entry: _progress(entry) for entry in evolved[:MOST_LOOKED_AT]}
+    alike: dict[tuple[object, ...], dict[Entry, Progress]] = {}
+    for entry, own in progress.items():
+        if len(group := alike.setdefault(_loss_kind(entry), {})) < MOST_TOGETHER:
+            group[entry] = own
     for entry in evolved[:MOST_ALONE]:
-        generations, curves = progress[entry]
-        traces = [
-            averaged(name, generations, curves[:, :, column].T, style)._replace(markers=False)
-            for column, name, style in ((0, "Best", 1), (1, "Population mean", 0))
-        ]
-        caption = f"The mean of {counted(len(curves), 'run')}. {BAND}" if len(curves) > 1 else "One run."
-        if len(curves) < len(entry.splits):
-            caption += f" They are the first of {len(entry.splits):,}."
-        if not curves[:, 0, 0].any():
-            caption += " The first population already had a loss of zero, so the search had nothing to improve."
-        if entry.settings.get("patience"):
-            caption += " A run that stopped early keeps its last loss."
-        if entry.settings["method"] == "ensemble":
-            caption += " Best and mean are over all its islands."
-        plot = Plot(traces, GENERATION, vertical(_loss_title(entry), traces))
-        yield Exhibit(("convergence", entry.label), f"Loss by generation: {view.name(entry)}", caption, plot)
-    if alike := [entry for entry in progress if _loss_kind(entry) == _loss_kind(evolved[0])][1:]:
-        traces = [
-            averaged(view.name(s), progress[s][0], progress[s][1][:, :, 0].T, view.style(s))._replace(band=None)
-            for s in (evolved[0], *alike)
-        ]
-        caption = "Each search's best loss, as a mean over its runs. Their budgets may differ: see the evaluations."
-        if len(traces) < len(evolved):
-            caption += f" {len(traces)} of the {len(evolved):,} are drawn, which have one kind of loss."
-        plot = Plot(traces, GENERATION, vertical(_loss_title(evolved[0]), traces))
-        yield Exhibit(("searches",), "The searches side by side", caption, plot)
+        yield _alone(view, entry, progress[entry])
+    for group in alike.values():
+        if len(group) > 1:
+            yield from _side_by_side(view, group, len(evolved))
 
 
-def _progress(entry: Entry) -> tuple[np.ndarray, np.ndarray]:
-    """The generations drawn, and runs × those generations × (best, mean)."""
+def _alone(view: View, entry: Entry, progress: Progress) -> Exhibit:
+    traces = [progress.by_generation(tr("Best"), 0, 1), progress.by_generation(tr("Population mean"), 1, 0)]
+    traces, curves = [trace._replace(markers=False) for trace in traces], progress.curves
+    caption = [tr_count("One run.", "The mean of {count:,} runs.", len(curves)), band_note(traces)]
+    if len(curves) < len(entry.splits):
+        caption.append(tr("They are the first of {count:,}.", count=len(entry.splits)))
+    if not any(curve[0, 0] for curve in curves):
+        caption.append(tr("The first population already had a loss of zero, so the search had nothing to improve."))
+    if len(set(map(len, curves))) > 1:
+        caption.append(tr("A run that stopped early keeps its last loss."))
+    if not _is_one_search(entry):
+        caption.append(tr("Best and mean are over all its islands."))
+    plot = Plot(traces, Scale(tr("Generation"), whole=True), vertical(_loss_title(entry), traces))
+    title = tr("Loss by generation: {method}", method=view.name(entry))
+    return Exhibit(("convergence", entry.label), title, prose([*caption, _weight_note(entry)]), plot)
+
+
+def _side_by_side(view: View, group: dict[Entry, Progress], count: int) -> Iterator[Exhibit]:
+    first = next(iter(group))
+    notes = [tr("Each search's best loss, as a mean over its runs."), _weight_note(first)]
+    if len(group) < count:
+        notes += [left_out_note(len(group), count), tr("Only losses of one kind share an axis.")]
+
+    def plot(traces: list[Trace], across: str) -> Plot:
+        traces = [trace._replace(band=None) for trace in traces]
+        return Plot(traces, Scale(across, whole=True), vertical(_loss_title(first), traces))
+
+    traces = [own.by_generation(view.name(entry), 0, view.style(entry)) for entry, own in group.items()]
+    caption = prose([*notes, tr("A generation costs some searches more evaluations than others.")])
+    yield Exhibit(("searches",), tr("The searches by generation"), caption, plot(traces, tr("Generation")))
+    if _is_one_search(first):
+        traces = [own.by_evaluations(view.name(entry), view.style(entry)) for entry, own in group.items()]
+        caption = prose([*notes, tr("A run's evaluations are shared evenly among its generations.")])
+        yield Exhibit(("evaluations",), tr("The searches by evaluations"), caption, plot(traces, tr("Evaluations")))
+
+
+def _progress(entry: Entry) -> Progress:
     curves: list[np.ndarray] = []
     for _, chunk in entry.curves():
         if len(curves := (curves + chunk)[:MOST_CURVES]) == MOST_CURVES:
             break
-    generations = evenly(max(map(len, curves)), MOST_POINTS)
-    return generations, np.array([curve[generations.clip(max=len(curve) - 1)] for curve in curves])
+    return Progress(curves, entry.selected["evaluations"].to_numpy()[: len(curves)], entry.settings["population"])
 
 
-def _loss_kind(entry: Entry) -> tuple[str, bool]:
+def _is_one_search(entry: Entry) -> bool:
+    """Otherwise it has islands, and evaluations that its history does not show."""
+    method = METHODS[entry.settings["method"]]
+    return "search" in method.uses or "search" in method.defaults
+
+
+def _weight_note(entry: Entry) -> str:
+    return tr("The loss weights the classes.") if entry.settings.get("class_weight") else ""
+
+
+def _loss_kind(entry: Entry) -> tuple[object, ...]:
     """Losses of one kind can share an axis."""
-    return _loss_title(entry), entry.settings["method"] == "ensemble"
+    settings, title = entry.settings, _loss_title(entry)
+    units = settings.get("scale") if _loss_name(entry) in map(tr, SCALED_LOSSES.values()) else None
+    own_loss = None if _is_unpenalised(entry) else settings["loss"]
+    return METHODS[settings["method"]].code, title, units, own_loss, settings.get("class_weight")
+
+
+def _is_unpenalised(entry: Entry) -> bool:
+    return METHODS[entry.settings["method"]].code == UNPENALISED
 
 
 def _loss_title(entry: Entry) -> str:
-    settings, classes = entry.settings, entry.table.task == "classification"
-    if settings["method"] == "ensemble" and entry.table.horizon:
-        return "Relative error (left-out periods)"
-    if settings["method"] == "ensemble":
-        return f"Penalised loss ({FITNESSES[settings.get('fitness', 'loo')]})"
-    loss = settings["loss"] if settings["loss"] != "auto" else "error" if classes else "mse"
-    scaled = loss in LOSSES and not classes and settings["scale"] != "none"
-    name = LOSSES.get(loss, loss) + (f" after {settings['scale']} scaling" if scaled else "")
-    return f"{name} ({FITNESSES[settings['fitness']]})"
+    if entry.table.horizon and METHODS[entry.settings["method"]].forecasts_by:
+        return tr("Relative error (left-out periods)")
+    return tr("{name} ({details})", name=_loss_name(entry), details=_validation_name(entry))
+
+
+def _loss_name(entry: Entry) -> str:
+    if not _is_unpenalised(entry):
+        return tr("Penalised loss")
+    classes, loss = entry.table.task == "classification", entry.settings["loss"]
+    loss = loss if loss != "auto" else "error" if classes else "mse"
+    names = LOSSES if classes or entry.settings["scale"] == "none" else SCALED_LOSSES
+    return tr(names[loss]) if loss in names else own_name(loss)
+
+
+def _validation_name(entry: Entry) -> str:
+    """As the runs recorded it. Where they differ or say nothing, in words that hold for every kind of `loo`."""
+    recorded = {record.get("validation") for record in entry.records}
+    kind = recorded.pop() if len(recorded) == 1 else None
+    return tr(VALIDATIONS.get(kind or entry.settings.get("fitness", "loo"), LEFT_OUT))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -40,9 +41,10 @@ class Sheet(Figure):
         _set_ticks(self.plot.yaxis, y, y_names)
         self.plot.set(xlabel=x_title, ylabel=y_title)
         below = LINE
-        if x_names and ((widest := max(map(width, x_names))) + 1) * len(x_names) > wide - EDGE:
+        widths = [width(name) for name in x_names]
+        if any((left + right) / 2 + 0.5 > wide / len(widths) for left, right in pairwise(widths) if left and right):
             self.plot.tick_params(axis="x", labelrotation=90)
-            below = widest
+            below = max(widths)
         total = tall + below + (height(x_title) if x_title else 0) + self._add_legend(key) + 4 * EDGE
         self.set_size_inches(WIDTH / 72, math.ceil(total / 6) * 6 / 72)  # whole pixels
         give_fonts(self)
@@ -72,14 +74,14 @@ class Sheet(Figure):
 def _set_ticks(axis: Axis, scale: Scale, names: list[str]) -> None:
     low, high = sorted(axis.get_view_interval())
     if names:
-        axis.set_ticks(range(len(names)), names)
+        axis.set_ticks([place for place, name in enumerate(names) if name], list(filter(None, names)))
     elif scale.dates:
         _set_date_ticks(axis, low, high)
     else:
         largest = max(abs(low), abs(high))
         most = 6 if largest < 1e4 and high - low > 0.01 else 4
         if scale.log:
-            locator: Locator = LogLocator(numticks=most + 1)
+            locator: Locator = LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=most + 1)
             axis.set_minor_locator(NullLocator())
         else:
             locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=scale.whole, min_n_ticks=1 if scale.whole else 3)

@@ -5,12 +5,26 @@ from functools import cached_property
 
 import numpy as np
 
-from gaelm_ray.stored.comparisons import common_splits, is_genetic
+from gaelm_ray.catalog import DEFAULT_METHODS, METHODS
+from gaelm_ray.language import tr
+from gaelm_ray.report.wording import method_title
+from gaelm_ray.stored.comparisons import common_splits
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.labels import base_of
 from gaelm_ray.stored.statistics import ranks
+from gaelm_ray.stored.tested import Tested
 
-MOST_FEATURED = 3
+FEATURED = 3
+MOST_FEATURED = 4  # where that is all of them
+
+
+def role_of(entry: Entry) -> str:
+    return METHODS[entry.settings["method"]].role
+
+
+def _is_default(entry: Entry) -> bool:
+    """Whether it is the plain ELM or a GA-ELM, with no other search in the GA's place."""
+    return entry.settings["method"] in DEFAULT_METHODS and entry.settings.get("search", "ga") == "ga"
 
 
 class View:
@@ -18,6 +32,7 @@ class View:
         self.data, self.table, self.names, self.wished = group[0].data, group[0].table, names, repeat
         self.finished = [entry for entry in group if len(entry.splits)]
         self.classes = self.table.task == "classification"
+        self.in_time = self.table.splitter.kind == "ordered"
         self.targets = [column.name for column in self.table.target_columns]
 
     def name(self, entry: Entry) -> str:
@@ -25,16 +40,20 @@ class View:
 
     @cached_property
     def varied_first(self) -> list[Entry]:
-        """The first label of each method, then of each base, then the rest. No score has a say."""
+        """The first label of each method and search, then of each base, then the rest. No score has a say.
+
+        The default methods come first, so that no number of others pushes GA-ELM out, and trivial answers last.
+        """
+        ordered = sorted(self.finished, key=lambda entry: (not _is_default(entry), role_of(entry) == "trivial"))
 
         def firsts(keys: list[str]) -> list[Entry]:
             found: dict[str, Entry] = {}
-            for key, entry in zip(keys, self.finished, strict=True):
+            for key, entry in zip(keys, ordered, strict=True):
                 found.setdefault(key, entry)
             return list(found.values())
 
-        methods = firsts([entry.settings["method"] for entry in self.finished])
-        return list(dict.fromkeys([*methods, *firsts([base_of(s.label) for s in self.finished]), *self.finished]))
+        methods = firsts([method_title(entry.settings) for entry in ordered])
+        return list(dict.fromkeys([*methods, *firsts([base_of(entry.label) for entry in ordered]), *ordered]))
 
     def some(self, most: int) -> list[Entry]:
         """At most so many labels, in their usual order."""
@@ -44,20 +63,24 @@ class View:
     @cached_property
     def featured(self) -> list[Entry]:
         """The labels whose predictions are drawn. They share at least one split."""
-        featured = self.some(MOST_FEATURED)
-        while len(featured) > 1 and not len(common_splits(featured)):
-            featured.pop()
-        return featured
+        count = len(self.finished) if len(self.finished) <= MOST_FEATURED else FEATURED
+        while count > 1 and not len(common_splits(self.varied_first[:count])):
+            count -= 1
+        return self.some(count)
 
-    @property
+    @cached_property
     def lead(self) -> Entry:
-        """The ensemble, or else the classic GA, or else the first label."""
-        genetic = [entry for entry in self.featured if is_genetic(entry)]
-        return max(genetic, key=lambda entry: entry.settings["method"] == "ensemble", default=self.featured[0])
+        """The ensemble, or else the classic GA, or else the first evolved label, or else the first."""
+
+        def standing(entry: Entry) -> tuple[bool, int]:
+            place = DEFAULT_METHODS.index(entry.settings["method"]) if _is_default(entry) else -1
+            return role_of(entry) == "evolved", place
+
+        return max(self.varied_first[: len(self.featured)], key=standing)
 
     def style(self, entry: Entry) -> int:
         """A label keeps its look through a table's figures, and the plain ELM has the first one to itself."""
-        return self.varied_first.index(entry) + (self.varied_first[0].settings["method"] != "elm")
+        return self.varied_first.index(entry) + (role_of(self.varied_first[0]) != "plain")
 
     @cached_property
     def repeats(self) -> dict[int, np.ndarray]:
@@ -77,15 +100,26 @@ class View:
         """The one wished for, or the one in which the lead label had its median error; of two, the worse."""
         if self.wished in self.repeats:
             return self.wished
-        errors = self.lead.errors(np.array(list(self.repeats.values()))).mean(axis=1)
+        splits = np.array(list(self.repeats.values()))
+        errors = np.nan_to_num(self.lead.errors(splits), nan=np.inf).mean(axis=1)
         places = np.mean([ranks(target) for target in errors.T], axis=0)
         return list(self.repeats)[np.argsort(places, kind="stable")[len(places) // 2]]
 
     @property
     def repeat_note(self) -> str:
-        why = "as asked" if self.repeat == self.wished else f"the median one for {self.name(self.lead)}"
-        return f"Repeat {self.repeat}" + (f", {why}." if len(self.repeats) > 1 else ".")
+        if len(self.repeats) == 1:
+            return tr("Repeat {repeat}.", repeat=self.repeat)
+        if self.repeat == self.wished:
+            return tr("Repeat {repeat}, as asked.", repeat=self.repeat)
+        return tr("Repeat {repeat}, the median one for {method}.", repeat=self.repeat, method=self.name(self.lead))
 
-    def which(self, target: int) -> tuple[tuple[str, ...], str | None]:
-        """For a figure of one target: the words that its file name gains, and the target if it is one of several."""
-        return ((self.targets[target],), self.targets[target]) if len(self.targets) > 1 else ((), None)
+    @cached_property
+    def tested(self) -> dict[Entry, Tested]:
+        """The featured labels' predictions in the repeat that is shown."""
+        return {entry: entry.tested(self.repeats[self.repeat]) for entry in self.featured}
+
+    @cached_property
+    def fitted(self) -> dict[Entry, Tested]:
+        """The same on the training rows of its first fold, for those that have them."""
+        found = {entry: entry.fitted(self.repeats[self.repeat][0]) for entry in self.featured}
+        return {entry: fitted for entry, fitted in found.items() if fitted is not None}
