@@ -168,7 +168,9 @@ def _matrix(sheet: Sheet, chart: Matrix) -> None:
         for (row, column), value in np.ndenumerate(chart.counts):
             if value or count <= MOST_FULL_CLASSES:
                 ink = "white" if shares[row, column] > 60 else INK
-                plot.text(column, row, str(value), ha="center", va="center_baseline", color=ink, size=size, in_layout=False)
+                plot.text(
+                    column, row, str(value), ha="center", va="center_baseline", color=ink, size=size, in_layout=False
+                )
     plot.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]])
     plot.spines[:].set_visible(False)
     plot.tick_params(length=0, pad=4)

@@ -6,8 +6,8 @@ from itertools import chain, count, islice
 from gaelm_ray.errors import InputError
 from gaelm_ray.report import input_charts, score_charts
 from gaelm_ray.report.charts import Exhibit, file_word
-from gaelm_ray.report.forecast_charts import forecast_exhibits
 from gaelm_ray.report.class_charts import class_exhibits
+from gaelm_ray.report.forecast_charts import forecast_exhibits
 from gaelm_ray.report.number_charts import number_exhibits
 from gaelm_ray.report.search_charts import convergence
 from gaelm_ray.report.view import View

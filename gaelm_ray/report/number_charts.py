@@ -19,9 +19,9 @@ MOST_SCATTERED = 250
 def number_exhibits(view: View, target: int) -> Iterator[Exhibit]:
     name, rows = view.targets[target], tested_rows(view, target)
     if view.in_time:
-        shown = rows.take(np.arange(min(rows.count, MOST_IN_LINE)))
-        note = tr("The first {shown} of the {rows:,} test rows.", shown=MOST_IN_LINE, rows=rows.count)
-        note = note if rows.count > MOST_IN_LINE else ""
+        shown = rows.take(np.arange(min(rows.total, MOST_IN_LINE)))
+        note = tr("The first {shown} of the {rows:,} test rows.", shown=MOST_IN_LINE, rows=rows.total)
+        note = note if rows.total > MOST_IN_LINE else ""
         yield _values(view, "values", tr("Measured and predicted values"), name, shown, note)
     else:
         rising = rows.rising(tr("Test rows, in order of measured value")).thinned(MOST_IN_LINE)

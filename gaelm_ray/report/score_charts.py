@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.language import tr
 from gaelm_ray.report.charts import Bars, Boxes, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.traces import (
@@ -19,7 +20,7 @@ from gaelm_ray.report.traces import (
     vertical,
 )
 from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import column_name, method_title, own_name, prose, shown_factor
+from gaelm_ray.report.wording import column_name, own_name, prose, shown_factor
 from gaelm_ray.stored.comparisons import Ranking
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.labels import base_of
@@ -51,7 +52,9 @@ def overall(view: View) -> Iterator[Exhibit]:
     places, traces = np.arange(len(view.targets)) + (0 if named else 1), []
     for entry in view.featured:
         samples = list(entry.selected_scores[:, entry.metrics.index(metric)].T * shown_factor(metric))
-        traces.append(averaged(view.name(entry), places, samples, view.style(entry))._replace(band=None, line=not named))
+        traces.append(
+            averaged(view.name(entry), places, samples, view.style(entry))._replace(band=None, line=not named)
+        )
     across = Scale("", tuple(view.targets)) if named else Scale(tr("Target, in the table's order"), whole=True)
     plot = Plot(traces, across, Scale(column_name(metric)))
     yield Exhibit(("targets",), tr("The score of each target"), tr("The mean over the splits."), plot)
@@ -62,7 +65,9 @@ def _boxes(view: View, scores: dict[Entry, np.ndarray], metric: str, title: str)
     values = [own * shown_factor(metric) for own in scores.values()]
     styles = [view.style(entry) if entry in view.featured else -1 for entry in scores]
     scale = Scale(title) if view.classes else scale_for(title, values, BOXES_SPAN)
-    reading = tr("The box is the middle half of the splits, the bar their median, and the dots single splits, 50 at most.")
+    reading = tr(
+        "The box is the middle half of the splits, the bar their median, and the dots single splits, 50 at most."
+    )
     caption = prose([reading, left_out_note(len(scores), len(view.finished))])
     return caption, Boxes([view.name(entry) for entry in scores], values, styles, scale)
 
@@ -97,13 +102,12 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
         places, across = values, Scale(name, log=values[-1] > LOG_SPAN * values[0] > 0)
     else:
         values = values[: 2 * MOST_NAMED_VALUES]
-        places, across = list(range(len(values))), Scale(name, tuple(own_name(str(value)) for value in values))
+        places, across = list(range(len(values))), Scale(name, tuple(own_name(str(value).lower() if isinstance(value, bool) else str(value)) for value in values))
     traces = []
     for base in bases:
         found = {x: np.concatenate(errors[base][v]) for x, v in zip(places, values, strict=True) if v in errors[base]}
         if found:
-            settings, style = first[base].settings, view.style(first[base])
-            label = method_title(settings) if base == settings["method"] else base
+            label, style = tr(METHODS[base].title) if base in METHODS else base, view.style(first[base])
             traces.append(averaged(label, np.array(list(found)), list(found.values()), style))
     pooled = any(len(labels) > 1 for base in bases for labels in errors[base].values())
     notes = [tr("The other varied settings are pooled.")] if pooled else []
@@ -113,9 +117,9 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
 
 
 def _value_of(entry: Entry, name: str) -> Any:
-    """A setting that is not stored has its default."""
-    value = entry.settings.get(name, entry.settings.get("population") if name == "offspring" else None)
-    return "none" if value is None else value
+    """A setting that is off, or has no value, is not stored."""
+    unset = {"offspring": entry.settings.get("population", "none"), "search": "ga", "select_inputs": False}
+    return entry.settings.get(name, unset.get(name, "none"))
 
 
 def _error_plot(view: View, traces: list[Trace], across: Scale, notes: list[str]) -> tuple[str, Plot]:
@@ -136,4 +140,6 @@ def mean_ranks(ranking: Ranking, names: dict[str, str]) -> Exhibit:
     values = np.array([ranking.mean_ranks[label] for label in shown])
     bars = Bars([names[label] for label in shown], values, tr("Mean rank (1 is best)"))
     basis = tr("By test error, over {count:,} tables.", count=len(ranking.tables))
-    return Exhibit(("ranks",), tr("Mean ranks"), prose([basis, left_out_note(len(shown), len(ranking.mean_ranks))]), bars)
+    return Exhibit(
+        ("ranks",), tr("Mean ranks"), prose([basis, left_out_note(len(shown), len(ranking.mean_ranks))]), bars
+    )

@@ -12,7 +12,6 @@ from gaelm_ray.report.wording import number, number_format, shown_factor
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.tested import Tested
 
-
 MOST_FITTED = 1000
 
 
@@ -23,7 +22,7 @@ class ShownRows(NamedTuple):
     actual: np.ndarray
     predicted: dict[Entry, np.ndarray]
     scores: dict[Entry, dict[str, float]]  # over all the rows of their side, by metric
-    count: int  # of the rows of their side
+    total: int  # of the rows of their side
     across: Scale
     training: bool
 
@@ -44,11 +43,11 @@ class ShownRows(NamedTuple):
 
     @property
     def thinning_note(self) -> str:
-        if (shown := len(self.actual)) >= self.count:
+        if (shown := len(self.actual)) >= self.total:
             return ""
         if self.training:
-            return tr("{shown} of the {rows:,} training rows are drawn, evenly spaced.", shown=shown, rows=self.count)
-        return tr("{shown} of the {rows:,} test rows are drawn, evenly spaced.", shown=shown, rows=self.count)
+            return tr("{shown} of the {rows:,} training rows are drawn, evenly spaced.", shown=shown, rows=self.total)
+        return tr("{shown} of the {rows:,} test rows are drawn, evenly spaced.", shown=shown, rows=self.total)
 
 
 def tested_rows(view: View, target: int) -> ShownRows:
@@ -62,7 +61,7 @@ def tested_rows(view: View, target: int) -> ShownRows:
     if view.in_time:
         return rows._replace(scores=scores)
     across = Scale(tr("Test sample number"), whole=True)
-    return rows._replace(scores=scores, numbers=np.arange(rows.count) + 1, across=across)
+    return rows._replace(scores=scores, numbers=np.arange(rows.total) + 1, across=across)
 
 
 def training_rows(view: View, target: int) -> ShownRows | None:
@@ -73,8 +72,8 @@ def training_rows(view: View, target: int) -> ShownRows | None:
     for entry in rows.predicted:
         stored = dict(zip(entry.metrics, entry.selected_scores[entry.splits == split][0, :, target], strict=True))
         scores[entry] = {metric: stored[f"train_{metric}"] for metric in METRICS[view.table.task]}
-    count = max(rows.count, view.table.train_rows) if rows.count >= MOST_FITTED else rows.count
-    rows = rows._replace(scores=scores, count=count, training=True)
+    count = max(rows.total, view.table.train_rows) if rows.total >= MOST_FITTED else rows.total
+    rows = rows._replace(scores=scores, total=count, training=True)
     if view.in_time:
         return rows
     numbers = np.linspace(1, count, len(rows.actual)).round()

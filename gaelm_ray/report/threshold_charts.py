@@ -54,7 +54,9 @@ def _by_class(method: str, every: list[Curves]) -> Exhibit:
     drawn = [Drawn(every[place].name, every[place], style) for style, place in enumerate(hardest)]
     caption = [tr("Each class is set against the rest."), tr("Each curve is the mean over the test sets.")]
     if len(drawn) < len(every):
-        note = tr("The {shown} of the {count:,} classes with the least AUC are drawn.", shown=len(drawn), count=len(every))
+        note = tr(
+            "The {shown} of the {count:,} classes with the least AUC are drawn.", shown=len(drawn), count=len(every)
+        )
         caption.append(note)
     return Exhibit(("roc-classes",), tr("ROC curves of {method}, by class", method=method), prose(caption), _roc(drawn))
 
