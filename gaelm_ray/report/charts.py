@@ -35,6 +35,7 @@ class Scale(NamedTuple):
     whole: bool = False
     log: bool = False
     dates: bool = False  # its values are days since 1970
+    limits: tuple[float, float] | None = None
 
 
 class Plot(NamedTuple):

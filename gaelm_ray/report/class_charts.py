@@ -9,7 +9,7 @@ from gaelm_ray.report.charts import MEASURED, Exhibit, Matrix, Plot, Scale, Trac
 from gaelm_ray.report.shown_rows import ShownRows, tested_rows, training_rows
 from gaelm_ray.report.threshold_charts import threshold_exhibits
 from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import prose
+from gaelm_ray.report.wording import metric_noun, prose
 
 MOST_IN_LINE = 120
 MOST_CLASSES = 40
@@ -33,18 +33,19 @@ def class_exhibits(view: View, target: int) -> Iterator[Exhibit]:
 
 def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) -> Exhibit:
     rows, names = rows.thinned(MOST_IN_LINE), view.table.target_columns[target].categories
-    shown = list(rows.predicted)
+    shown, metric = list(rows.predicted), view.table.main_metric
     if len(names) > MOST_WITH_LANES:  # there is room for one label, on the measured class itself
         lanes = {view.lead if view.lead in shown else shown[0]: 0.0}
     else:
         lanes = dict(zip(shown, LANES, strict=False))
     traces = [Trace(tr("Measured"), rows.numbers, rows.actual, MEASURED, line=False)]
     for entry, lane in lanes.items():
-        name = tr("{method} ({share} %)", method=view.name(entry), share=rows.score_text(entry, "accuracy"))
+        name = tr("{method} ({share} %)", method=view.name(entry), share=rows.score_text(entry, metric))
         traces.append(Trace(name, rows.numbers, rows.predicted[entry] + lane, view.style(entry), line=False))
-    reading = tr("A mark away from the measured class is a mistake. The legend has the accuracy over all the rows.")
+    caption = [view.repeat_note, tr("A mark away from the measured class is a mistake.")]
+    caption += [tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)), rows.thinning_note]
     plot = Plot(traces, rows.across, Scale(view.targets[target], tuple(names)))
-    return Exhibit((kind,), title, prose([view.repeat_note, reading, rows.thinning_note]), plot)
+    return Exhibit((kind,), title, prose(caption), plot)
 
 
 def _confusions(view: View, names: list[str], rows: ShownRows) -> Iterator[Exhibit]:

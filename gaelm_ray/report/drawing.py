@@ -68,6 +68,8 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
             set_scale("log")
         if scale.names:
             set_limits(-0.5, len(scale.names) - 0.5)
+        if scale.limits:
+            set_limits(*scale.limits)
     if not any(trace.y.any() for trace in chart.traces) and chart.guide is None and not chart.y.names:
         plot.set_ylim(-0.004, 0.1)  # an error that is zero throughout has no negative half
     if isinstance(chart.guide, float | int):
@@ -89,9 +91,9 @@ def _trace(sheet: Sheet, trace: Trace) -> Line2D:
     weight = 1.1 if count <= 60 else 0.8 if count <= 250 else 0.45
     size = (3.4 if count <= 80 or not trace.each_marked else 2.4) * MARKER_SIZES.get(marker, 1)
     if trace.line and trace.each_marked:  # a zigzag, whose points matter more than its line
-        weight, size = 0.55, size * (0.9 if count <= 40 else 0.75)
+        weight, size = (0.55, 0.9 * size) if count <= 40 else (0.4, 0.75 * size)
     if trace.style == MEASURED:  # broad and pale, so that no method's line resembles it
-        colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), min(2.6, 3 * weight)
+        colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), 2.2 * weight
     if trace.band is not None:
         sheet.plot.fill_between(trace.x, *trace.band, color=colour, alpha=0.14, linewidth=0)
     step = 1 if trace.each_marked else max(1, count // 8)
@@ -136,7 +138,9 @@ def _bars(sheet: Sheet, chart: Bars) -> None:
     sheet.plot.barh(rows, chart.values, height=0.68, color=faces, edgecolor=BLUE, linewidth=0.6)
     if chart.ends is not None:
         sheet.plot.hlines(rows, *chart.ends, color=INK, linewidth=0.9)
-        sheet.plot.use_sticky_edges = bool(not (chart.ends < 0).any())
+    if (chart.values < 0).any() or (chart.ends is not None and (chart.ends < 0).any()):
+        sheet.plot.use_sticky_edges = False
+        sheet.plot.axvline(0, color=INK, linewidth=0.6)
     _finish_rows(sheet, chart.names, Scale(chart.title), min(28, AXES_HEIGHT / len(rows)))
 
 

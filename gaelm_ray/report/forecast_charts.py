@@ -11,7 +11,7 @@ from gaelm_ray.forecast.windows import Windowed
 from gaelm_ray.language import message, tr, tr_count
 from gaelm_ray.report.charts import MEASURED, Bars, Exhibit, Plot, Scale, Trace, evenly
 from gaelm_ray.report.traces import left_out_note
-from gaelm_ray.report.view import View, role_of
+from gaelm_ray.report.view import View, method_of
 from gaelm_ray.report.wording import column_name, listed, prose
 from gaelm_ray.stored.results import StoredResults
 from gaelm_ray.stored.tested import Tested, step_errors, trivial_tested
@@ -78,7 +78,7 @@ def _by_step(view: View, target: int) -> Iterator[Exhibit]:
     if table.horizon == 1:
         return
     steps = np.arange(1, table.horizon + 1)
-    methods = [entry for entry in view.varied_first if role_of(entry) != "trivial"]
+    methods = [entry for entry in view.varied_first if method_of(entry).role != "trivial"]
     shown = methods[:MOST_METHODS]
     traces = [Trace(view.name(entry), steps, entry.step_errors[0][target], view.style(entry)) for entry in shown]
     for answer, *_ in lead.trivial(target):

@@ -16,6 +16,7 @@ MAIN_FAMILY = "DejaVu Sans"  # comes with Matplotlib
 SIZE = 7.5
 LINE = 1.3 * SIZE
 MOST_CHARACTERS = 400
+CLOSING = frozenset(")]）】》，。、；：")  # no line starts with one
 UPRIGHT: dict[str, Any] = dict.fromkeys(("style", "weight", "stretch"), "normal")
 
 
@@ -73,8 +74,9 @@ def _first_line(text: str, room: float) -> str:
     length = _likely_length(text, room)
     while length > 1 and width(text[:length]) > room:
         length -= 1
-    line = textwrap.wrap(text, length)[0]
-    return line if len(line) > length // 4 else text[:length]
+    length -= length > 1 and text[length : length + 1] in CLOSING
+    line = textwrap.wrap(text, length, break_long_words=False)[0]
+    return line if length // 5 < len(line) <= length else text[:length]
 
 
 def _likely_length(text: str, room: float) -> int:

@@ -102,7 +102,12 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
         places, across = values, Scale(name, log=values[-1] > LOG_SPAN * values[0] > 0)
     else:
         values = values[: 2 * MOST_NAMED_VALUES]
-        places, across = list(range(len(values))), Scale(name, tuple(own_name(str(value).lower() if isinstance(value, bool) else str(value)) for value in values))
+        places, across = (
+            list(range(len(values))),
+            Scale(
+                name, tuple(own_name(str(value).lower() if isinstance(value, bool) else str(value)) for value in values)
+            ),
+        )
     traces = []
     for base in bases:
         found = {x: np.concatenate(errors[base][v]) for x, v in zip(places, values, strict=True) if v in errors[base]}

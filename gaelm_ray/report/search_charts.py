@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaelm_ray.catalog import METHODS
 from gaelm_ray.language import message, tr, tr_count
 from gaelm_ray.report.charts import Exhibit, Plot, Scale, Trace, evenly
-from gaelm_ray.report.traces import MOST_POINTS, MOST_TOGETHER, averaged, band_note, left_out_note, vertical
-from gaelm_ray.report.view import View, role_of
+from gaelm_ray.report.traces import MOST_POINTS, MOST_TOGETHER, averaged, band_note, vertical
+from gaelm_ray.report.view import View, method_of
 from gaelm_ray.report.wording import own_name, prose
 from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.pairs import is_evolved
 
-MOST_ALONE = 4
+MOST_ALONE = 6
 MOST_LOOKED_AT = 24
 MOST_CURVES = 500
 UNPENALISED = "classic"  # the code whose search lowers the bare loss
@@ -55,7 +55,7 @@ class Progress(NamedTuple):
 
 
 def convergence(view: View) -> Iterator[Exhibit]:
-    evolved = [entry for entry in view.varied_first if role_of(entry) == "evolved"]
+    evolved = [entry for entry in view.varied_first if is_evolved(entry)]
     progress = {entry: _progress(entry) for entry in evolved[:MOST_LOOKED_AT]}
     alike: dict[tuple[object, ...], dict[Entry, Progress]] = {}
     for entry, own in progress.items():
@@ -89,7 +89,8 @@ def _side_by_side(view: View, group: dict[Entry, Progress], count: int) -> Itera
     first = next(iter(group))
     notes = [tr("Each search's best loss, as a mean over its runs."), _weight_note(first)]
     if len(group) < count:
-        notes += [left_out_note(len(group), count), tr("Only losses of one kind share an axis.")]
+        some = tr("{shown} of the {count:,} searches are drawn, which have one kind of loss.", shown=len(group), count=count)
+        notes.append(some)
 
     def plot(traces: list[Trace], across: str) -> Plot:
         traces = [trace._replace(band=None) for trace in traces]
@@ -114,7 +115,7 @@ def _progress(entry: Entry) -> Progress:
 
 def _is_one_search(entry: Entry) -> bool:
     """Otherwise it has islands, and evaluations that its history does not show."""
-    method = METHODS[entry.settings["method"]]
+    method = method_of(entry)
     return "search" in method.uses or "search" in method.defaults
 
 
@@ -127,15 +128,15 @@ def _loss_kind(entry: Entry) -> tuple[object, ...]:
     settings, title = entry.settings, _loss_title(entry)
     units = settings.get("scale") if _loss_name(entry) in map(tr, SCALED_LOSSES.values()) else None
     own_loss = None if _is_unpenalised(entry) else settings["loss"]
-    return METHODS[settings["method"]].code, title, units, own_loss, settings.get("class_weight")
+    return method_of(entry).code, title, units, own_loss, settings.get("class_weight")
 
 
 def _is_unpenalised(entry: Entry) -> bool:
-    return METHODS[entry.settings["method"]].code == UNPENALISED
+    return method_of(entry).code == UNPENALISED
 
 
 def _loss_title(entry: Entry) -> str:
-    if entry.table.horizon and METHODS[entry.settings["method"]].forecasts_by:
+    if entry.table.horizon and method_of(entry).forecasts_by:
         return tr("Relative error (left-out periods)")
     return tr("{name} ({details})", name=_loss_name(entry), details=_validation_name(entry))
 

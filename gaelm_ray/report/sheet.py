@@ -10,6 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from gaelm_ray.report.charts import Scale
@@ -19,7 +20,7 @@ from gaelm_ray.report.saving import EDGE, WIDTH, give_fonts, svg_file
 AXES_HEIGHT = 132
 NAME_ROOM = 96
 NUMBER_ROOM = 30  # for the numbers beside an axis
-KEY_ROOM = 4.4 * SIZE  # a legend's sample, and the space around it
+LINE_SAMPLE, DOT_SAMPLE, KEY_GAPS = 2.6, 0.8, 1.8  # a legend's samples and the space around one, in font sizes
 
 
 class Sheet(Figure):
@@ -53,16 +54,17 @@ class Sheet(Figure):
         """Above the axes, where it hides nothing, in as few rows as fit. Returns about the height that it takes."""
         if not key:
             return 0
-        handles, names = (
-            [handle for handle, _ in key],
-            [fitted(name, WIDTH - 2 * EDGE - KEY_ROOM, 2) for _, name in key],
-        )
+        handles = [handle for handle, _ in key]
+        names = [fitted(name, WIDTH - 2 * EDGE - (LINE_SAMPLE + KEY_GAPS) * SIZE, 2) for _, name in key]
+        dots = all(isinstance(each, Line2D) and each.get_linestyle() == "None" for each in handles)
+        sample = DOT_SAMPLE if dots else LINE_SAMPLE
+        around = (sample + KEY_GAPS) * SIZE
         for rows in range(1, len(names) + 1):
             columns = np.array_split(np.array(names), math.ceil(len(names) / rows))
-            if sum(max(map(width, column)) + KEY_ROOM for column in columns) - SIZE <= WIDTH - 2 * EDGE:
+            if sum(max(map(width, column)) + around for column in columns) - SIZE <= WIDTH - 2 * EDGE:
                 break
         blanks = [" "] * len(key)  # Matplotlib may drop a name that starts with an underscore
-        legend = self.legend(handles, blanks, ncols=len(columns), loc="outside upper center", handlelength=2.6)
+        legend = self.legend(handles, blanks, ncols=len(columns), loc="outside upper center", handlelength=sample)
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
         return EDGE + max(sum(height(name) + 1 for name in column) for column in columns)

@@ -6,13 +6,12 @@ import numpy as np
 
 from gaelm_ray.language import tr
 from gaelm_ray.methods.metrics import METRICS, score
+from gaelm_ray.methods.training_fit import most_rows
 from gaelm_ray.report.charts import Scale, evenly
 from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import number, number_format, shown_factor
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.tested import Tested
-
-MOST_FITTED = 1000
 
 
 class ShownRows(NamedTuple):
@@ -72,7 +71,7 @@ def training_rows(view: View, target: int) -> ShownRows | None:
     for entry in rows.predicted:
         stored = dict(zip(entry.metrics, entry.selected_scores[entry.splits == split][0, :, target], strict=True))
         scores[entry] = {metric: stored[f"train_{metric}"] for metric in METRICS[view.table.task]}
-    count = max(rows.total, view.table.train_rows) if rows.total >= MOST_FITTED else rows.total
+    count = max(rows.total, view.table.train_rows) if rows.total == most_rows(len(view.targets)) else rows.total
     rows = rows._replace(scores=scores, total=count, training=True)
     if view.in_time:
         return rows

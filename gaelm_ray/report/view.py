@@ -1,25 +1,32 @@
 """One table's results as the report shows them: which labels are drawn, and which repeat."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 
 import numpy as np
 
-from gaelm_ray.catalog import DEFAULT_METHODS, METHODS
+from gaelm_ray.catalog import DEFAULT_METHODS, METHODS, Method
 from gaelm_ray.language import tr
 from gaelm_ray.report.wording import method_title
 from gaelm_ray.stored.comparisons import common_splits
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.pairs import is_evolved
 from gaelm_ray.stored.statistics import ranks
 from gaelm_ray.stored.tested import Tested
 
-FEATURED = 3
-MOST_FEATURED = 4  # where that is all of them
+FEATURED, MOST_FEATURED = 3, 4
 
 
-def role_of(entry: Entry) -> str:
-    return METHODS[entry.settings["method"]].role
+def method_of(entry: Entry) -> Method:
+    return METHODS[entry.settings["method"]]
+
+
+def _firsts(entries: list[Entry], key: Callable[[Entry], Hashable]) -> list[Entry]:
+    found: dict[Hashable, Entry] = {}
+    for entry in entries:
+        found.setdefault(key(entry), entry)
+    return list(found.values())
 
 
 def _is_default(entry: Entry) -> bool:
@@ -40,20 +47,24 @@ class View:
 
     @cached_property
     def varied_first(self) -> list[Entry]:
-        """The first label of each method and search, then of each base, then the rest. No score has a say.
+        """The first label of each kind of ELM, then of each method and search, then of each base, then the rest.
 
-        The default methods come first, so that no number of others pushes GA-ELM out, and trivial answers last.
+        So no number of other searches or rivals pushes GA-ELM out. No score has a say.
         """
-        ordered = sorted(self.finished, key=lambda entry: (not _is_default(entry), role_of(entry) == "trivial"))
+        methods = _firsts(self._ordered, lambda entry: method_title(entry.settings))
+        bases = _firsts(self._ordered, lambda entry: base_of(entry.label))
+        return list(dict.fromkeys([*self._kinds, *methods, *bases, *self._ordered]))
 
-        def firsts(keys: list[str]) -> list[Entry]:
-            found: dict[str, Entry] = {}
-            for key, entry in zip(keys, ordered, strict=True):
-                found.setdefault(key, entry)
-            return list(found.values())
+    @cached_property
+    def _ordered(self) -> list[Entry]:
+        """The default methods first, and the trivial answers last."""
+        return sorted(self.finished, key=lambda entry: (not _is_default(entry), method_of(entry).role == "trivial"))
 
-        methods = firsts([method_title(entry.settings) for entry in ordered])
-        return list(dict.fromkeys([*methods, *firsts([base_of(entry.label) for entry in ordered]), *ordered]))
+    @cached_property
+    def _kinds(self) -> list[Entry]:
+        """The plain ELM, and one label for each kind of model that is evolved."""
+        own = [entry for entry in self._ordered if method_of(entry).saves_model]
+        return _firsts(own, lambda entry: (method_of(entry).role, method_of(entry).code))
 
     def some(self, most: int) -> list[Entry]:
         """At most so many labels, in their usual order."""
@@ -63,7 +74,9 @@ class View:
     @cached_property
     def featured(self) -> list[Entry]:
         """The labels whose predictions are drawn. They share at least one split."""
-        count = len(self.finished) if len(self.finished) <= MOST_FEATURED else FEATURED
+        count = len(self.finished)
+        if count > MOST_FEATURED:
+            count = min(max(FEATURED, len(self._kinds)), MOST_FEATURED)
         while count > 1 and not len(common_splits(self.varied_first[:count])):
             count -= 1
         return self.some(count)
@@ -74,13 +87,13 @@ class View:
 
         def standing(entry: Entry) -> tuple[bool, int]:
             place = DEFAULT_METHODS.index(entry.settings["method"]) if _is_default(entry) else -1
-            return role_of(entry) == "evolved", place
+            return is_evolved(entry), place
 
         return max(self.varied_first[: len(self.featured)], key=standing)
 
     def style(self, entry: Entry) -> int:
         """A label keeps its look through a table's figures, and the plain ELM has the first one to itself."""
-        return self.varied_first.index(entry) + (role_of(self.varied_first[0]) != "plain")
+        return self.varied_first.index(entry) + (method_of(self.varied_first[0]).role != "plain")
 
     @cached_property
     def repeats(self) -> dict[int, np.ndarray]:
