@@ -24,7 +24,7 @@ def class_exhibits(view: View, target: int) -> Iterator[Exhibit]:
         yield _classes(view, "samples", tr("Predictions by sample number"), target, rows)
     yield from _confusions(view, list(names), rows)
     yield from threshold_exhibits(view, target)
-    if plotted and (np.diff(rows.actual) < 0).any():  # a table that is sorted by class has this figure already
+    if plotted:
         rising = rows.rising(tr("Test rows, in order of measured class"))
         yield _classes(view, "values", tr("Measured and predicted classes"), target, rising)
     if plotted and (fitted := training_rows(view, target)):
@@ -34,8 +34,8 @@ def class_exhibits(view: View, target: int) -> Iterator[Exhibit]:
 def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) -> Exhibit:
     rows, names = rows.thinned(MOST_IN_LINE), view.table.target_columns[target].categories
     shown, metric = list(rows.predicted), view.table.main_metric
-    if len(names) > MOST_WITH_LANES:  # there is room for one label, on the measured class itself
-        lanes = {view.lead if view.lead in shown else shown[0]: 0.0}
+    if len(names) > MOST_WITH_LANES:  # there is room for one label
+        lanes = {view.lead if view.lead in shown else shown[0]: max(LANES)}
     else:
         lanes = dict(zip(shown, LANES, strict=False))
     traces = [Trace(tr("Measured"), rows.numbers, rows.actual, MEASURED, line=False)]

@@ -8,9 +8,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from gaelm_ray.report.charts import MEASURED, Bars, Boxes, Chart, Matrix, Plot, Scale, Trace, evenly
-from gaelm_ray.report.lettering import LINE, SIZE, fitted, height, width
+from gaelm_ray.report.lettering import LINE, SIZE, fitted_names, height, width
 from gaelm_ray.report.saving import INK, WIDTH, figure_files, styled
-from gaelm_ray.report.sheet import AXES_HEIGHT, NAME_ROOM, Sheet
+from gaelm_ray.report.sheet import AXES_HEIGHT, NAME_ROOM, Sheet, row_names
 
 BLUE, GREY = "#0b5394", "#6b6b6b"
 # Colour, marker, whether the marker is filled, and dashes.
@@ -153,7 +153,7 @@ def _finish_rows(sheet: Sheet, names: list[str], across: Scale, each: float) -> 
 
 def _row_height(names: list[str] | tuple[str, ...]) -> float:
     """What keeps neighbouring names apart."""
-    heights = [LINE, *(height(fitted(name, NAME_ROOM, 3)) for name in names), LINE]
+    heights = [LINE, *map(height, row_names(names)), LINE]
     return max(map(sum, pairwise(heights))) / 2 + 1
 
 
@@ -189,10 +189,11 @@ def _matrix(sheet: Sheet, chart: Matrix) -> None:
 
 def _class_scales(chart: Matrix) -> tuple[Scale, Scale]:
     """Where the columns are too narrow for names, the rows get numbers as well, and the columns only those."""
-    names = tuple(fitted(name, NAME_ROOM * 0.75) for name in chart.names)
+    names = tuple(fitted_names(chart.names, NAME_ROOM * 0.75))
     if _cell_width(names) >= min(SIZE + 1, max(map(width, names))):
         return Scale(chart.across, names), Scale(chart.down, names)
-    numbered = tuple(f"{fitted(name, NAME_ROOM * 0.6)} ({number})" for number, name in enumerate(chart.names, 1))
+    shorter = fitted_names(chart.names, NAME_ROOM * 0.7)
+    numbered = tuple(f"{name} ({number})" for number, name in enumerate(shorter, 1))
     some = tuple("" if number % 5 and number > 1 else str(number) for number in range(1, len(names) + 1))
     return Scale(chart.across, some), Scale(chart.down, numbered)
 

@@ -2,7 +2,9 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
@@ -16,6 +18,7 @@ MAIN_FAMILY = "DejaVu Sans"  # comes with Matplotlib
 SIZE = 7.5
 LINE = 1.3 * SIZE
 MOST_CHARACTERS = 400
+KEPT_SHARED = 4  # characters on each side of where names differ
 CLOSING = frozenset(")]）】》，。、；：")  # no line starts with one
 UPRIGHT: dict[str, Any] = dict.fromkeys(("style", "weight", "stretch"), "normal")
 
@@ -68,6 +71,20 @@ def fitted(text: str, room: float, lines: int = 1) -> str:
     while length > 3 and width(_shortened(text, length)) > room:
         length -= 1
     return "\n".join([*done, _shortened(text, length)]).rstrip()
+
+
+def fitted_names(names: Sequence[str], room: float, lines: int = 1) -> list[str]:
+    """Names that would be cut until they look alike lose the start and the end that they all share instead."""
+    fits = [fitted(name, room, lines) for name in names]
+    if len(set(fits)) == len(set(names)):
+        return fits
+    start, end = (max(0, _shared_length(texts) - KEPT_SHARED) for texts in (names, [name[::-1] for name in names]))
+    middles = [f"{'…' if start else ''}{name[start : len(name) - end]}{'…' if end else ''}" for name in names]
+    return [fitted(middle, room, lines) for middle in middles]
+
+
+def _shared_length(texts: Sequence[str]) -> int:
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
 
 
 def _first_line(text: str, room: float) -> str:

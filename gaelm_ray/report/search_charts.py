@@ -89,7 +89,9 @@ def _side_by_side(view: View, group: dict[Entry, Progress], count: int) -> Itera
     first = next(iter(group))
     notes = [tr("Each search's best loss, as a mean over its runs."), _weight_note(first)]
     if len(group) < count:
-        some = tr("{shown} of the {count:,} searches are drawn, which have one kind of loss.", shown=len(group), count=count)
+        some = tr(
+            "{shown} of the {count:,} searches are drawn, which have one kind of loss.", shown=len(group), count=count
+        )
         notes.append(some)
 
     def plot(traces: list[Trace], across: str) -> Plot:

@@ -14,11 +14,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from gaelm_ray.report.charts import Scale
-from gaelm_ray.report.lettering import LINE, SIZE, fitted, height, width
+from gaelm_ray.report.lettering import LINE, SIZE, fitted, fitted_names, height, width
 from gaelm_ray.report.saving import EDGE, WIDTH, give_fonts, svg_file
 
 AXES_HEIGHT = 132
 NAME_ROOM = 96
+MOST_LINES = 48
 NUMBER_ROOM = 30  # for the numbers beside an axis
 LINE_SAMPLE, DOT_SAMPLE, KEY_GAPS = 2.6, 0.8, 1.8  # a legend's samples and the space around one, in font sizes
 
@@ -33,8 +34,8 @@ class Sheet(Figure):
 
     def finish(self, x: Scale, y: Scale, tall: float = AXES_HEIGHT, key: Sequence[tuple[Artist, str]] = ()) -> None:
         """Add ticks, titles and a legend of `key`, and make the sheet so high that the axes get about `tall`."""
-        y_names = [fitted(name, NAME_ROOM, 3) for name in y.names]
-        x_names = [fitted(name, NAME_ROOM * 0.75) for name in x.names]
+        y_names = row_names(y.names)
+        x_names = fitted_names(x.names, NAME_ROOM * 0.75)
         y_title = fitted(y.title, tall, 2)
         wide = WIDTH - 3 * EDGE - max(map(width, y_names), default=NUMBER_ROOM) - (height(y_title) if y_title else 0)
         x_title = fitted(x.title, wide - EDGE, 2)
@@ -71,6 +72,11 @@ class Sheet(Figure):
 
     def _repr_svg_(self) -> str:
         return svg_file(self).decode()
+
+
+def row_names(names: Sequence[str]) -> list[str]:
+    """Many names get fewer lines each, so that the figure fits a page."""
+    return fitted_names(names, NAME_ROOM, min(3, max(1, MOST_LINES // max(1, len(names)))))
 
 
 def _set_ticks(axis: Axis, scale: Scale, names: list[str]) -> None:

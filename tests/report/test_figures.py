@@ -1,107 +1,158 @@
-"""What the figures show, and their files."""
+"""What the figures show."""
 
-import base64
-import io
 import re
 import shutil
-import subprocess
-import sys
-import warnings
-import zlib
-from subprocess import PIPE
-from xml.etree import ElementTree
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
-from fontTools.pens.recordingPen import RecordingPen
-from fontTools.ttLib import TTFont
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.font_manager import findfont
 from matplotlib.text import Text
-from PIL import Image
 from samples import make_frame
+from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 
 from gaelm_ray import InputError
 from gaelm_ray.cli import main
-from gaelm_ray.experiment.driver import rebuild
-from gaelm_ray.report import fonts
-from gaelm_ray.report.charts import SUFFIXES, Bars
-from gaelm_ray.report.drawing import draw, render
+from gaelm_ray.evolution.swarm import ParticleSwarm
+from gaelm_ray.language import speaking
+from gaelm_ray.report.drawing import draw
 from gaelm_ray.report.gallery import MOST_FIGURES, Gallery
-from gaelm_ray.report.lettering import fitted
-from gaelm_ray.report.painters import Painters
-from gaelm_ray.report.saving import figure_files
-
-SVG = "{http://www.w3.org/2000/svg}"
-BARS = [Bars([name], np.ones(1), "title") for name in ("a", "产量", "c")]
-UNGUARDED = """
-from gaelm_ray.report.painters import SAMPLE, Painters
-print("begun", flush=True)
-with Painters(1) as painters:
-    list(painters.draw([SAMPLE]))
-    print("drawn", flush=True)
-    input()
-"""
 
 
-def files_of(folder):
-    return {path.name: path.read_bytes() for path in (folder / "figures").glob("[!.]*")}
+class Bats(ParticleSwarm):
+    pass
 
 
-def outline_of(character, font):
-    font.getGlyphSet()[font.getBestCmap()[ord(character)]].draw(pen := RecordingPen())
-    return pen.value
+class Ants(ParticleSwarm):
+    pass
 
 
 def lines_of(figure):
-    names = [text.get_text() for text in figure.legends[0].get_texts()]
+    """Under their names in the legend, less the score in brackets."""
+    names = [text.get_text().partition(" (")[0] for text in figure.legends[0].get_texts()]
     return {name: line.get_xydata() for name, line in zip(names, figure.axes[0].lines, strict=False)}
 
 
-def test_python_gives_the_figures_that_are_in_the_folder(published):
-    kinds = ["spread", "convergence_classic", "values", "confusion_elm", "confusion_classic", "hidden", "importances"]
-    figures, files = published.figures(), files_of(published.folder)
-    assert list(figures) == [f"{data}_{kind}" for data in ("iris", "wine") for kind in kinds]
-    assert set(files) == {name + suffix for name in figures for suffix in SUFFIXES}
-    assert figure_files(figures["wine_hidden"]) == {suffix: files["wine_hidden" + suffix] for suffix in SUFFIXES}
-    assert figures["iris_hidden"]._repr_svg_().encode() == files["iris_hidden.svg"]
-
-
-def test_a_png_is_one_column_at_300_dpi(numbers):
-    png = Image.open(numbers.folder / "figures" / "crop_parity.png")
-    assert png.width == 1050 and png.info["dpi"] == pytest.approx((300, 300), abs=0.01)
-
-
-def test_an_svg_holds_text_and_carries_its_chinese_characters():
-    svg = render(Bars(["产量 <b>&", "$x$"], np.ones(2), "title"))[".svg"]
-    texts = {text.text: text.get("style") for text in ElementTree.fromstring(svg).iter(f"{SVG}text")}
-    assert {"产量 <b>&", "$x$", "title"} <= texts.keys() and fonts.EMBEDDED_FAMILY in texts["产量 <b>&"]
-    font = TTFont(io.BytesIO(base64.b64decode(re.search(rb"font/woff;base64,([^)]+)", svg)[1])))
-    assert set(font.getBestCmap()) == set(map(ord, "产量"))
-    assert outline_of("量", font) == outline_of("量", TTFont(fonts.font_file()))
-
-
-def test_a_pdf_embeds_truetype_alone_and_draws_chinese_as_outlines():
-    latin, chinese = (render(chart)[".pdf"] for chart in BARS[:2])
-    for pdf in latin, chinese:
-        assert re.findall(rb"/FontName /\w+\+(\w+)", pdf) == [b"DejaVuSans"]
-        assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/CreationDate" not in pdf
-    pages = [zlib.decompress(re.search(rb"stream\n(.+?)\nendstream", pdf, re.DOTALL)[1]) for pdf in (latin, chinese)]
-    assert pages[0].count(b" c\n") == 0 < pages[1].count(b" c\n")  # curves
+def traces_of(exhibit):
+    return {trace.name: trace for trace in exhibit.chart.traces}
 
 
 def test_the_plots_hold_the_median_repeats_predictions(numbers):
     rmse = numbers.runs.query("method == 'classic'").set_index("repeat").rmse
     [median] = rmse.index[rmse == rmse.median()]
     for wished, shown in [(None, median), (median % 5 + 1, median % 5 + 1)]:
-        figures = numbers.figures(repeat=wished)
-        rows = numbers.predictions.query(f"method == 'classic' and repeat == {shown}").sort_values("actual")
-        np.testing.assert_array_equal(lines_of(figures["crop_parity"])["GA-ELM"], rows[["actual", "prediction"]])
-        np.testing.assert_array_equal(lines_of(figures["crop_values"])["Measured"][:, 1], rows.actual)
-        np.testing.assert_array_equal(lines_of(figures["crop_errors"])["GA-ELM"][:, 1], rows.prediction - rows.actual)
+        lines = {name: lines_of(figure) for name, figure in numbers.figures(repeat=wished).items() if figure.legends}
+        rows = numbers.predictions.query(f"method == 'classic' and repeat == {shown}").sort_values("row")
+        errors, rising = rows.prediction - rows.actual, rows.sort_values("actual")
+        np.testing.assert_array_equal(lines["crop_parity"]["GA-ELM"], rising[["actual", "prediction"]])
+        np.testing.assert_array_equal(lines["crop_values"]["Measured"][:, 1], rising.actual)
+        np.testing.assert_array_equal(lines["crop_samples"]["GA-ELM"].T, [range(1, 19), rows.prediction])
+        np.testing.assert_array_equal(lines["crop_errors"]["GA-ELM"][:, 1], errors)
+        np.testing.assert_allclose(lines["crop_relative-errors"]["GA-ELM"][:, 1], 100 * errors / rows.actual)
+
+
+def test_a_parity_plot_has_the_r2_of_its_own_rows(numbers):
+    exhibits = Gallery(numbers, repeat=2).exhibits
+    [run] = numbers.runs.query("method == 'classic' and repeat == 2").itertuples()
+    for name, r2, rows in ("crop_parity", run.r2, 18), ("crop_training-parity", run.train_r2, 42):
+        trace = traces_of(exhibits[name])[f"GA-ELM (R² = {r2:.3f})".replace("= -", "= −")]
+        assert len(trace.x) == rows and r2_score(trace.x, trace.y) == pytest.approx(r2, abs=1e-3)
+
+
+def test_a_measured_zero_has_no_relative_error(job):
+    frame = make_frame().assign(y0=lambda frame: (frame.y0 - 5).clip(lower=0))
+    exhibits = Gallery(job({"t": frame}, repeats=1)).exhibits
+    zeros, relative = exhibits["t_samples"].chart.traces[0].y == 0, exhibits["t_relative-errors"]
+    np.testing.assert_array_equal(~np.isfinite(relative.chart.traces[0].y), zeros)
+    assert f"{zeros.sum()} rows have no relative error" in relative.caption
+
+
+def test_roc_and_precision_recall_are_of_the_rarer_class(job):
+    frame = make_frame(200, classes=5).replace({"y0": {"c0": "fault", **{f"c{k}": "fine" for k in range(1, 5)}}})
+    results = job({"t": frame}, method="elm", repeats=1)
+    exhibits, rows = Gallery(results).exhibits, results.predictions
+    [shares] = results.entries[0].probabilities(np.arange(1))
+    faults, shares = rows.actual == "fault", shares[:, 0]
+    [roc], [precision] = exhibits["t_roc"].chart.traces, exhibits["t_precision-recall"].chart.traces
+    assert roc.name == f"ELM (AUC = {roc_auc_score(faults, shares):.3f})" and "is fault" in exhibits["t_roc"].caption
+    assert np.trapezoid(roc.y, roc.x) == pytest.approx(roc_auc_score(faults, shares), abs=0.005)
+    assert precision.name == f"ELM (AP = {average_precision_score(faults, shares):.3f})"
+    assert exhibits["t_precision-recall"].chart.guide == pytest.approx(faults.mean())
+
+
+def test_a_large_confusion_matrix_has_every_class_and_a_colour_bar(job):
+    figure = draw(Gallery(job({"t": make_frame(520, classes=26)}, repeats=1)).exhibits["t_confusion_elm"].chart)
+    matrix, bar = figure.axes
+    assert len(matrix.get_yticklabels()) == 26 and bar.get_xlabel() == "Share of the measured class (%)"
+
+
+def test_searches_of_ones_own_leave_ga_elm_in_every_figure(job):
+    exhibits = Gallery(job({"t": make_frame()}, search=[Bats, Ants, "ga"], repeats=2)).exhibits
+    searches = {"GA-ELM", "Bats-ELM", "Ants-ELM"}
+    assert traces_of(exhibits["t_errors"]).keys() == {"ELM", *searches}
+    assert traces_of(exhibits["t_evaluations"]).keys() == searches
+    assert "the median one for GA-ELM." in exhibits["t_errors"].caption
+
+
+def test_many_methods_keep_each_kind_of_elm_and_end_at_their_own_evaluations(job):
+    results = job({"t": make_frame()}, method="elm,classic,de,pso,gwo,woa,ssa,kelm,linear,pls", repeats=2)
+    exhibits = Gallery(results).exhibits
+    assert list(traces_of(exhibits["t_errors"])) == ["ELM", "GA-ELM", "GA-KELM"]
+    assert len(exhibits["t_spread"].chart.names) == 10
+    traces = traces_of(exhibits["t_evaluations"])
+    assert len(traces) == 6 and "GA-KELM" not in traces  # whose loss is of another kind
+    for name, label in ("GA-ELM", "classic"), ("PSO-ELM", "pso"):
+        runs = results.runs[results.runs.method == label]
+        assert (traces[name].x[0], traces[name].x[-1]) == (6, runs.evaluations.max())
+        assert traces[name].y[-1] == pytest.approx(runs.loss.mean())
+
+
+@pytest.mark.parametrize(
+    ("settings", "title"),
+    [
+        ({"scale": "none", "loss": "mae"}, "MAE (training rows)"),
+        ({"fitness": "loo"}, "Scaled MSE (leave-one-out)"),
+        ({"fitness": "loo", "group": "site"}, "Scaled MSE (grouped cross-validation)"),
+        ({"fitness": "loo", "split": "ordered"}, "Scaled MSE (later periods)"),
+        ({"fitness": "holdout", "split": "ordered"}, "Scaled MSE (with the latest rows held out)"),
+    ],
+)
+def test_a_loss_title_says_how_the_loss_was_measured(job, settings, title):
+    frame = make_frame()
+    frame = frame.assign(site=np.arange(60) // 3) if "group" in settings else frame
+    results = job({"t": frame}, method="classic", target="y0", repeats=1, **settings)
+    assert Gallery(results).exhibits["t_convergence_classic"].chart.y.title == title
+
+
+def test_only_steady_importances_are_ranked_and_the_chosen_inputs_are_counted(job):
+    frame = make_frame(200, inputs=5).assign(y0=lambda frame: frame.x1 + 2 * frame.x3 + 0.1 * frame.y0)
+    results = job({"t": frame}, method="classic", hidden=12, select_inputs=[False, True])
+    exhibits = Gallery(results).exhibits
+    bars, chosen = exhibits["t_importances"].chart, exhibits["t_chosen-inputs"].chart
+    assert bars.names == ["1. x3", "2. x1", "x0", "x2", "x4"] and bars.hollow.tolist() == [0, 0, 1, 1, 1]
+    assert (bars.ends[0] < bars.values).all() and (bars.values < bars.ends[1]).all()
+    assert set(chosen.names[:2]) == {"x1", "x3"} and chosen.values[:2].tolist() == [100, 100]
+    [errors] = exhibits["t_input-errors"].chart.traces
+    assert errors.x[:2].tolist() == [1, 2] and errors.y[1] < errors.y[0] / 2
+
+
+def test_many_targets_have_an_overall_figure_and_each_has_a_few(twelve):
+    exhibits = Gallery(twelve).exhibits
+    overall = twelve.overall.query("metric == 'nrmse'")["mean"]
+    np.testing.assert_allclose(np.mean(exhibits["wells_overall"].chart.values, axis=1), overall)
+    r2 = twelve.summary.query("method == 'classic' and metric == 'r2'")["mean"]
+    np.testing.assert_allclose(traces_of(exhibits["wells_targets"])["GA-ELM"].y, r2)
+    assert "wells_parity_y11" in exhibits and "wells_training_y11" not in exhibits
+
+
+def test_no_english_is_left_in_chinese_figures(published, numbers):
+    for results in published, numbers:
+        own = {column.name for table in results.tables.values() for column in table.columns + table.target_columns}
+        own |= {*results.tables["iris"].target_columns[0].categories} if "iris" in results.tables else set()
+        with speaking("zh"):
+            for exhibit in Gallery(results).exhibits.values():
+                drawn = [text.get_text().replace("\n", " ") for text in draw(exhibit.chart).findobj(Text)]
+                words = re.findall("[a-z]{3,}", " ".join([exhibit.title, exhibit.caption, *drawn]))
+                assert [word for word in words if not any(word in name for name in own)] == []
 
 
 def test_the_curves_and_counts_follow_from_the_result_tables(published):
@@ -133,53 +184,6 @@ def test_traces_differ_without_their_colours(job):
             assert len(set(looks)) == len(looks)
 
 
-@pytest.mark.parametrize("name", ["published", "numbers", "awkward"])
-def test_all_text_is_legible_and_inside_its_figure_with_no_missing_glyph(request, name):
-    for figure in request.getfixturevalue(name).figures().values():
-        with warnings.catch_warnings(action="error"):
-            (canvas := FigureCanvasAgg(figure)).draw()
-        box = figure.get_tightbbox(canvas.get_renderer())
-        assert min(box.min) >= 0 and (box.max <= figure.get_size_inches()).all()
-        assert min(text.get_fontsize() for text in figure.findobj(Text)) >= 7
-
-
-def test_users_text_is_drawn_as_it_is_and_chinese_from_the_packaged_font(awkward):
-    [figure] = [figure for name, figure in awkward.figures().items() if name.endswith("importances")]
-    labels = figure.axes[0].get_yticklabels()
-    names = {column.name for table in awkward.tables.values() for column in table.columns}
-    assert {label.get_text() for label in labels} == names
-    assert not any(label.get_parse_math() for label in labels)
-    [chinese] = [label for label in labels if label.get_text() == "含糖率"]
-    assert chinese.get_fontfamily() == ["DejaVu Sans", fonts.FAMILY] and findfont(fonts.FAMILY)
-    assert all(re.fullmatch(r"[\w-]+\.(svg|png|pdf)", name) for name in files_of(awkward.folder))
-    assert fitted("a\x00\n\U000e0fff", 500) == "a [U+E0FFF]"
-
-
-def test_the_users_matplotlib_settings_neither_reach_a_figure_nor_change():
-    plain = render(BARS[0])
-    with mpl.rc_context({"font.size": 30, "text.usetex": True, "axes.facecolor": "red", "svg.fonttype": "path"}):
-        before = dict.copy(mpl.rcParams)
-        assert render(BARS[0]) == plain
-        assert dict.copy(mpl.rcParams) == before
-    assert draw(BARS[0]).canvas.manager is None  # unknown to pyplot
-
-
-def test_names_that_a_file_system_would_confuse_stay_distinct(job):
-    frame = make_frame(targets=4).rename(columns={"y0": "a/b", "y1": "A:B", "y2": "%", "y3": "长" * 200})
-    names = [name for name in Gallery(job({"t": frame}, target="5:8", repeats=1)).exhibits if "parity" in name]
-    assert names == ["t_parity_a-b", "t_parity_A-B-2", "t_parity_unnamed", "t_parity_" + "长" * 16]
-
-
-def test_a_rebuild_repeats_the_files_and_removes_only_its_own_stale_figures(numbers, tmp_path):
-    folder = shutil.copytree(numbers.folder, tmp_path / "copy")
-    (folder / "figures" / "crop_mine.png").write_bytes(b"mine")
-    with type(numbers.store)(folder).transaction() as connection:
-        connection.execute("DELETE FROM models")
-    rebuild(folder)
-    kept = {name: content for name, content in files_of(numbers.folder).items() if "importances" not in name}
-    assert files_of(folder) == kept | {"crop_mine.png": b"mine"}
-
-
 def test_the_command_shows_the_repeat_asked_for_and_refuses_one_that_is_not_there(numbers, tmp_path, capsys):
     folder = shutil.copytree(numbers.folder, tmp_path / "copy")
     assert main(["report", str(folder), "--repeat", "4"]) == 0
@@ -192,42 +196,11 @@ def test_the_command_shows_the_repeat_asked_for_and_refuses_one_that_is_not_ther
 
 def test_large_tables_are_thinned_and_the_caption_says_so(job):
     results = job(
-        {"big": make_frame(5000, targets=30), "many": make_frame(600, classes=40, targets=30)}, target="5:34", repeats=1
+        {"big": make_frame(5000, targets=30), "many": make_frame(600, classes=50, targets=30)}, target="5:34", repeats=1
     )
     gallery = Gallery(results)
     assert len(gallery.exhibits) == MOST_FIGURES and gallery.cut_short == {"big", "many"}
     parity, matrix = gallery.exhibits["big_parity_y0"], gallery.exhibits["many_confusion_y0_elm"]
     assert len(parity.chart.traces[0].x) == 250 and "250 of the 1,500 test rows" in parity.caption
-    assert matrix.chart.counts.shape == (18, 18) and matrix.chart.counts.sum() == 180 and "23 rarest" in matrix.caption
+    assert matrix.chart.counts.shape == (40, 40) and matrix.chart.counts.sum() == 180 and "11 rarest" in matrix.caption
     assert "big_parity_y29" in Gallery(results, only="big").exhibits
-
-
-def painter_processes():
-    return [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
-
-
-def test_painters_draw_the_same_bytes_and_end(monkeypatch):
-    expected = [render(chart) for chart in BARS]
-    monkeypatch.setattr("gaelm_ray.report.drawing.render", None)  # so that nothing is drawn in this process
-    with Painters(1) as painters:
-        assert list(painters.draw(BARS)) == expected
-        [process] = painter_processes()
-    assert not process.is_running()
-
-
-def test_a_painter_that_dies_loses_no_figure_and_hides_no_error():
-    with Painters(1) as painters:
-        with pytest.raises(ValueError, match="shape mismatch"):
-            list(painters.draw([Bars(["a", "b"], np.ones(3), "title")]))
-        drawn = painters.draw(BARS)
-        painter_processes()[0].kill()
-        assert list(drawn) == list(painters.draw(BARS)) == [render(chart) for chart in BARS]
-
-
-def test_painters_rerun_no_script_and_end_with_a_killed_command(tmp_path):
-    (script := tmp_path / "unguarded.py").write_text(UNGUARDED)
-    with subprocess.Popen([sys.executable, script], stdin=PIPE, stdout=PIPE, stderr=PIPE, text=True) as command:
-        assert [command.stdout.readline(), command.stdout.readline()] == ["begun\n", "drawn\n"]
-        children = psutil.Process(command.pid).children(recursive=True)
-        command.kill()
-        assert children and command.communicate(timeout=60) == ("", "")  # the pipes close with the last of them
