@@ -125,7 +125,7 @@ def test_a_loss_title_says_how_the_loss_was_measured(job, settings, title):
 
 def test_only_steady_importances_are_ranked_and_the_chosen_inputs_are_counted(job):
     frame = make_frame(200, inputs=5).assign(y0=lambda frame: frame.x1 + 2 * frame.x3 + 0.1 * frame.y0)
-    results = job({"t": frame}, method="classic", hidden=12, select_inputs=[False, True])
+    results = job({"t": frame}, method="classic", hidden=12, select_inputs=[False, True], repeats=10)
     exhibits = Gallery(results).exhibits
     bars, chosen = exhibits["t_importances"].chart, exhibits["t_chosen-inputs"].chart
     assert bars.names == ["1. x3", "2. x1", "x0", "x2", "x4"] and bars.hollow.tolist() == [0, 0, 1, 1, 1]
@@ -135,7 +135,8 @@ def test_only_steady_importances_are_ranked_and_the_chosen_inputs_are_counted(jo
     assert errors.x[:2].tolist() == [1, 2] and errors.y[1] < errors.y[0] / 2
 
 
-def test_many_targets_have_an_overall_figure_and_each_has_a_few(twelve):
+def test_many_targets_have_an_overall_figure_and_each_has_a_few(job):
+    twelve = job({"wells": make_frame(targets=12)}, target="5:16", repeats=2)
     exhibits = Gallery(twelve).exhibits
     overall = twelve.overall.query("metric == 'nrmse'")["mean"]
     np.testing.assert_allclose(np.mean(exhibits["wells_overall"].chart.values, axis=1), overall)
