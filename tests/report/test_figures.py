@@ -130,7 +130,8 @@ def test_only_steady_importances_are_ranked_and_the_chosen_inputs_are_counted(jo
     bars, chosen = exhibits["t_importances"].chart, exhibits["t_chosen-inputs"].chart
     assert bars.names == ["1. x3", "2. x1", "x0", "x2", "x4"] and bars.hollow.tolist() == [0, 0, 1, 1, 1]
     assert (bars.ends[0] < bars.values).all() and (bars.values < bars.ends[1]).all()
-    assert set(chosen.names[:2]) == {"x1", "x3"} and chosen.values[:2].tolist() == [100, 100]
+    kept = [f"x{place}" for record in results.entries[1].records for place in record["inputs"]]
+    assert chosen.values.tolist() == pytest.approx([10 * kept.count(name) for name in chosen.names])
     [errors] = exhibits["t_input-errors"].chart.traces
     assert errors.x[:2].tolist() == [1, 2] and errors.y[1] < errors.y[0] / 2
 
