@@ -46,8 +46,18 @@ def chosen_inputs(estimator: Any, X: Any, columns: tuple[Column, ...], places: l
 
 
 def _numbers(estimator: Any, X: Any, reset: bool) -> np.ndarray:
+    unnamed = not reset and not hasattr(estimator, "feature_names_in_")
+    if unnamed and is_plain(X, "d") and X.shape[1:] == (estimator.n_features_in_,):
+        return np.ascontiguousarray(X)
     X = validate_data(estimator, X, reset=reset, dtype=np.float64, accept_sparse="csr", ensure_all_finite="allow-nan")
     return np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X)
+
+
+def is_plain(values: Any, types: str) -> bool:
+    """Whether it is a finite array with one of these type codes, which needs none of scikit-learn's slow checks."""
+    if type(values) is not np.ndarray or values.dtype.char not in types or values.ndim not in (1, 2) or not values.size:
+        return False
+    return values.dtype.kind != "f" or bool(np.isfinite(values).all())
 
 
 def target_names(y: Any, count: int) -> list[str]:
@@ -63,7 +73,9 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
         return np.ones(rows)
     if np.isscalar(sample_weight):
         sample_weight = np.full(rows, sample_weight)
-    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    weights = sample_weight
+    if not is_plain(weights, "d"):
+        weights = check_array(weights, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != (rows,) or weights.min() < 0:
         raise InputError(f"sample_weight is not valid: give one weight of at least 0 for each of the {rows} rows")
     return weights

@@ -137,7 +137,7 @@ class Online(Estimator):
 
 def _warn_of_drift(before: Stream, after: Stream) -> None:
     """Once for each column."""
-    if names := [name for name in after.held_columns if name not in before.held_columns]:
+    if names := list(dict.fromkeys(name for name in after.held_columns if name not in before.held_columns)):
         warnings.warn(
             f"{listed(names)} lay more than a whole range outside the rows that fixed the scaling, and such values "
             "are held at that limit: begin with a batch that spans them, or leave out a column that only counts time",

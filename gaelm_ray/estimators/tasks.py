@@ -24,6 +24,7 @@ from gaelm_ray.errors import InputError
 from gaelm_ray.estimators.inputs import (
     chosen_inputs,
     group_codes,
+    is_plain,
     new_inputs,
     row_weights,
     target_names,
@@ -176,8 +177,9 @@ class Classifier(ClassifierMixin, Estimator):
         """Rows × targets."""
         if isinstance(y, pd.Series) and not y.hasnans:
             y = pd.Series(y.to_numpy(), name=y.name)  # nullable whole numbers would become floats
-        labels = check_array(y, ensure_2d=False, dtype=None, input_name="y", estimator=self)
-        labels = labels.reshape(len(labels), -1)
+        if not is_plain(y, "?ilqU"):
+            y = check_array(y, ensure_2d=False, dtype=None, input_name="y", estimator=self)
+        labels = y.reshape(len(y), -1)
         if labels.dtype.kind == "f":
             check_classification_targets(labels)
         return labels
@@ -211,7 +213,9 @@ class Regressor(RegressorMixin, Estimator):
         return (low[:, 0], high[:, 0]) if low.shape[1] == 1 else (low, high)
 
     def _targets(self, y: Any) -> tuple[tuple[Column, ...], np.ndarray, Any]:
-        targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
+        targets = y
+        if not is_plain(y, "d"):
+            targets = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y", estimator=self)
         targets = np.ascontiguousarray(targets.reshape(len(targets), -1))
         return tuple(map(Column, target_names(y, targets.shape[1]))), targets, 1
 

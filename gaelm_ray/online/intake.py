@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gaelm_ray.compiling import kernel
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.data.encoding import Encoder
 from gaelm_ray.data.rounding import only_rounding
-from gaelm_ray.data.scaling import Scaling
-from gaelm_ray.model.layer import layer_inputs, respond
+from gaelm_ray.data.scaling import LIMIT, Scaling
+from gaelm_ray.model.layer import respond
 from gaelm_ray.model.network import Network
 
 REACH = 3.0  # where a feature is held that began within ±1: one range past either end
@@ -26,7 +27,7 @@ class Intake:
     scaling: Scaling
     activation: str
     layer: np.ndarray
-    limits: np.ndarray  # (lower, upper) × features; infinite for inputs that are not scaled
+    limits: np.ndarray  # (lower, upper) × features; ±`LIMIT` for inputs that are not scaled
     held: np.ndarray  # whether each feature has met a limit
 
     @classmethod
@@ -37,29 +38,34 @@ class Intake:
         low, high = scaling.transform(np.array([features.min(axis=0), features.max(axis=0)]))
         limits = np.where(high > low, [2 * low - high, 2 * high - low], [[-REACH], [REACH]])
         if scale == "none":
-            limits = np.full_like(limits, np.inf) * [[-1], [1]]
+            limits = np.full_like(limits, LIMIT) * [[-1], [1]]
         return cls(encoder, scaling, activation, layer, limits, np.zeros(len(low), bool))
 
+    @property
+    def is_scaled(self) -> bool:
+        return bool(self.limits[1, 0] < LIMIT)
+
     def take_in(self, inputs: np.ndarray, seed: int) -> tuple["Intake", np.ndarray]:
-        """What it becomes with these rows, and their scaled features."""
+        """What it becomes with these rows, and their features."""
         intake = self
         for source, level, fill in _new_features(self.encoder, inputs):
             intake = intake._with_feature(source, level, fill, seed)
         features = intake.encoder.transform(inputs)
         if not intake.scaling.factor.all():
             intake = replace(intake, scaling=_woken(intake.scaling, features))
-        scaled, (lower, upper) = intake.scaling.transform(features), intake.limits
-        if (beyond := (scaled < lower) | (scaled > upper)).any():
-            intake, scaled = replace(intake, held=intake.held | beyond.any(axis=0)), scaled.clip(lower, upper)
-        return intake, scaled
+        return intake, np.require(features, requirements=["C", "W"])
 
-    def values(self, scaled: np.ndarray) -> np.ndarray:
-        """Nodes × rows."""
-        return respond(self.activation, self.layer, layer_inputs(scaled, np.float64))
+    def values(self, features: np.ndarray, held: np.ndarray) -> np.ndarray:
+        """Nodes × rows. The features that meet a limit are marked in `held`."""
+        inputs = np.empty((self.layer.shape[1], len(features)))
+        _scale(features, np.array([self.scaling.center, self.scaling.factor, *self.limits]), inputs, held)
+        return respond(self.activation, self.layer, inputs)
 
     def network(self, beta: np.ndarray, intercept: np.ndarray) -> Network:
         """It holds its inputs at the limits too, once any row has been held."""
-        scaling = replace(self.scaling, knots=self.limits, levels=self.limits) if self.held.any() else self.scaling
+        scaling = self.scaling
+        if self.held.any() and self.is_scaled:
+            scaling = replace(scaling, knots=self.limits, levels=self.limits)
         return Network(scaling, self.activation, self.layer[:, :-1], self.layer[:, -1], beta, intercept)
 
     def with_columns(self, columns: tuple[Column, ...]) -> "Intake":
@@ -77,7 +83,7 @@ class Intake:
         encoder, scaling = self.encoder, self.scaling
         at = encoder.source.searchsorted(source, side="right")
         weights = np.random.default_rng([seed, len(encoder.source)]).uniform(-1, 1, len(self.layer))
-        reach = REACH if np.isfinite(self.limits).all() else np.inf
+        reach = REACH if self.is_scaled else LIMIT
         added = zip((encoder.source, encoder.level, encoder.fill), (source, level, fill), strict=True)
         return Intake(
             Encoder(encoder.columns, *(np.insert(array, at, value) for array, value in added)),
@@ -87,6 +93,22 @@ class Intake:
             np.insert(self.limits, at, [-reach, reach], axis=1),
             np.insert(self.held, at, False),
         )
+
+
+@kernel("{0}[:, ::1], float64[:, ::1], float64[:, ::1], boolean[::1]")
+def _scale(features: np.ndarray, rules: np.ndarray, out: np.ndarray, held: np.ndarray) -> None:
+    """`Scaling.transform`, the limits and `layer_inputs` in one pass. Apart, they outlast a small layer's sums."""
+    for j in range(len(held)):
+        center, factor, lower, upper = rules[:, j]
+        line, beyond = out[j], False
+        for r in range(len(line)):
+            line[r] = features[r, j]
+        for r in range(len(line)):
+            scaled = (line[r] - center) * factor
+            line[r] = min(max(scaled, lower), upper)
+            beyond |= line[r] != scaled
+        held[j] |= beyond
+    out[-1] = 1
 
 
 def new_codes(before: Column, after: Column) -> np.ndarray:

@@ -1,6 +1,7 @@
 """One ELM whose scaling is fixed, and which learns more rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +13,9 @@ from gaelm_ray.online.intake import Intake
 from gaelm_ray.online.rows import Rows
 from gaelm_ray.online.sums import Sums
 from gaelm_ray.settings.method import MethodSettings
-from gaelm_ray.training.ridge import block_rows
+from gaelm_ray.training.ridge import block_rows, cut
 
-BLOCKS_BEHIND = 4  # a block of tested rows is at most this many times fewer than the rows that predict it
+GROWTH = 0.25  # of the rows learnt: the most that one model is tested on
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +44,26 @@ class Learner:
 
     def learn(self, rows: Rows, tested: np.ndarray, forgetting: float, seed: int) -> tuple["Learner", list[Rows]]:
         """Also returns the rows that `tested` marks, with their outputs from before they were learnt."""
-        intake, scaled = self.intake.take_in(rows.inputs, seed)
-        wanted, sums, found = self.coding.encode(rows.targets), self.sums, []
-        start, most = 0, block_rows(len(intake.layer), np.dtype(float))
-        while start < len(tested):
-            ahead = tested[start : start + most]
-            untested = int(ahead.argmax()) if ahead.any() else most
-            block = slice(start, start + min(most, max(1, untested, sums.rows // BLOCKS_BEHIND)))
-            values, chosen = intake.values(scaled[block]), np.flatnonzero(tested[block])
-            if len(chosen):
-                beta, intercept = sums.readout
-                found.append(rows.take(start + chosen)._replace(outputs=values[:, chosen].T @ beta + intercept))
-            sums, start = sums.add(values, wanted[block], rows.weights[block], forgetting), block.stop
-        return replace(self, intake=intake, sums=sums), found
+        intake, features = self.intake.take_in(rows.inputs, seed)
+        wanted, held, sums, found = self.coding.encode(rows.targets), intake.held.copy(), self.sums, []
+        step = block_rows(len(intake.layer), np.dtype(float))
+        for stretch in _stretches(tested, sums.rows):
+            before = sums
+            for block in cut(stretch, step):
+                values = intake.values(features[block], held)
+                if len(chosen := tested[block].nonzero()[0]):
+                    beta, intercept = before.readout
+                    outputs = values[:, chosen].T @ beta + intercept
+                    found.append(rows.take(block.start + chosen)._replace(outputs=outputs))
+                sums = sums.add(values, wanted[block], rows.weights[block], forgetting)
+        return Learner(replace(intake, held=held), self.coding, sums), found
+
+
+def _stretches(tested: np.ndarray, learnt: int) -> Iterator[slice]:
+    """A batch that is long beside the `learnt` rows before it is predicted in parts, each by the rows up to it."""
+    start = 0
+    while start < len(tested):
+        untested = int(tested[start:].argmax()) if tested[start:].any() else len(tested)
+        stop = min(len(tested), start + max(1, untested, int(GROWTH * (learnt + start))))
+        yield slice(start, stop)
+        start = stop

@@ -5,6 +5,7 @@ to the learner's sums. A sample of rows is kept, with what was predicted for eac
 intervals and importances come from those.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,14 +26,16 @@ from gaelm_ray.model.model import Model
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.online.intake import Intake, new_codes
 from gaelm_ray.online.learner import Learner
-from gaelm_ray.online.rows import Rows, are_kept, joined
+from gaelm_ray.online.rows import Rows, are_kept, joined, widened
 from gaelm_ray.settings.execution import Execution
 from gaelm_ray.settings.method import MethodSettings
+from gaelm_ray.training.solvers import LOOP_SOLVE
 
 OPENING_ROWS = 1000
 UNTESTED_ROWS = 500  # the first, since a model of fewer rows says little of later ones
 FEWEST_TESTED = 100  # rows, until which a stream that began with `fit` keeps that fit's calibration
-MOST_PARTS = 64  # of the kept rows, before they are joined and thinned
+MOST_PARTS, MOST_KEPT = 32, 2000  # past either, the kept rows are joined and thinned
+UNTHREADED_WORK = 100_000  # multiplications
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,21 +55,21 @@ class Stream:
     def learn(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, forgetting: float) -> "Stream":
         """The arrays are copied where they are kept."""
         rows, seen = Rows.following(self.seen, inputs, targets, weights), self.seen + len(inputs)
-        added = Ranges.fit(inputs)
-        ranges = Ranges(np.fmin(self.ranges.low, added.low), np.fmax(self.ranges.high, added.high))
-        stream = replace(self, ranges=ranges, forgetting=forgetting, seen=seen)
-        if not self.learner and seen < OPENING_ROWS:
-            return stream._keeping((*self.parts, joined([rows])))
-        with one_thread():
-            learner, parts = self.learner, self.parts
-            if learner:
-                tested = are_kept(rows.places, seen, forgetting)
-            else:
-                rows, parts = joined([*parts, rows]), ()
-                learner = stream._opened(rows)
-                tested = are_kept(rows.places, seen, forgetting) & (rows.places > UNTESTED_ROWS)
-            learner, found = learner.learn(rows, tested, forgetting, self.seed)
-        return replace(stream, learner=learner)._keeping((*parts, *found))
+        learner, parts = self.learner, self.parts
+        if learner:
+            with self._threads(len(inputs)):
+                learner, found = learner.learn(rows, are_kept(rows.places, seen, forgetting), forgetting, self.seed)
+        elif seen < OPENING_ROWS:
+            found = [joined([rows])]
+        else:
+            rows, parts = joined([*parts, rows]), ()
+            tested = are_kept(rows.places, seen, forgetting) & (rows.places > UNTESTED_ROWS)
+            with one_thread():
+                learner, found = self._opened(rows, forgetting).learn(rows, tested, forgetting, self.seed)
+        ranges, parts = widened(self.ranges, inputs), (*parts, *found)
+        stream = replace(self, ranges=ranges, forgetting=forgetting, seen=seen, parts=parts, learner=learner)
+        crowded = len(parts) > MOST_PARTS or sum(len(part.places) for part in parts) > MOST_KEPT
+        return replace(stream, parts=(stream.kept,)) if crowded else stream
 
     def with_columns(self, columns: tuple[Column, ...]) -> "Stream":
         """For more categories, and for a kind in a column that had no value."""
@@ -94,11 +97,11 @@ class Stream:
     @cached_property
     def predictor(self) -> Model:
         """It has no probabilities, intervals or importances, which take much longer to find."""
-        with one_thread():
+        with self._threads(0 if self.learner else self.seen):
             if self.learner:
                 return self.learner.model
-            rows = self.kept
-            return self._opened(rows).learn(rows, np.zeros(self.seen, bool), self.forgetting, self.seed)[0].model
+            rows, untested = self.kept, np.zeros(self.seen, bool)
+            return self._opened(rows, self.forgetting).learn(rows, untested, self.forgetting, self.seed)[0].model
 
     def model(self) -> Model:
         model, earlier = self.predictor, self.calibrated
@@ -128,19 +131,20 @@ class Stream:
         record = {"online": True, "rows": self.seen, "forgetting": self.forgetting}
         return {"settings": self.settings.resolved(), "seed": self.seed, "evaluations": 1, "record": record}
 
-    def _keeping(self, parts: tuple[Rows, ...]) -> "Stream":
-        stream = replace(self, parts=parts)
-        crowded = len(parts) > MOST_PARTS or len(parts[-1].places) > MOST_PARTS
-        return replace(self, parts=(stream.kept,)) if crowded else stream
+    def _threads(self, rows: int) -> AbstractContextManager[None]:
+        """Setting BLAS to one thread takes longer than small work, for which it would use one anyway."""
+        [nodes] = self.settings.hidden
+        small = nodes <= LOOP_SOLVE and rows * nodes * len(self.columns) < UNTHREADED_WORK
+        return nullcontext() if small else one_thread()
 
     def _table(self, rows: Rows) -> Dataset:
         weights = None if (rows.weights == 1).all() else rows.weights
         own = rows.inputs, self.columns, rows.targets, self.target_columns, rows.places, weights
         return Dataset(*own, ordered=self.ordered)
 
-    def _opened(self, rows: Rows) -> Learner:
+    def _opened(self, rows: Rows, forgetting: float) -> Learner:
         """With the encoding, the scaling and the hidden layer that `fit` would have for these rows."""
-        settings, [nodes], table = self.settings, self.settings.hidden, self._table(rows.faded(self.forgetting))
+        settings, [nodes], table = self.settings, self.settings.hidden, self._table(rows.faded(forgetting))
         assert settings.scale and settings.activation
         training, rng = Training(table, ()), Run(whole_table(table, self.seed), settings, nodes).rng()
         layer = draw(*gene_bounds(training, nodes), 1, rng).reshape(nodes, -1)

@@ -4,7 +4,7 @@ The usual recursion updates the inverse of HᵀH. Under forgetting that inverse 
 that new rows leave alone. Here HᵀH itself fades and the ridge does not, so there is no such wind-up.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -58,21 +58,23 @@ class Sums:
         least, greatest, total = self.tally
         least, greatest = np.minimum(least, targets.min(axis=1)), np.maximum(greatest, targets.max(axis=1))
         tally = np.array([least, greatest, fading * total + targets @ weights])
-        return replace(self, summary=summary, tally=tally, rows=self.rows + count)
+        return Sums(self.alpha, self.centre, summary, tally, self.rows + count)
 
     @cached_property
     def readout(self) -> tuple[np.ndarray, np.ndarray]:
         """β as nodes × outputs, and the intercept."""
-        beta = self._solve(self.alpha)
-        if not np.isfinite(beta).all():  # the sums have grown until the ridge is below their rounding
-            beta = self._solve(self.alpha + 2 * DOUBLE_FLOOR * self.summary[0].diagonal()[1:].max())
-        if not np.isfinite(beta).all():
-            raise FloatingPointError("the hidden layer overflows on these inputs: set scale = 'minmax'")
-        least, greatest, total = self.tally
-        centres = {"minmax": least / 2 + greatest / 2, "standard": total / total[-1], "none": np.zeros(len(total))}
-        centre = centres[self.centre][:-1]
-        return beta[:-1].T - np.outer(beta[-1], centre), centre
+        beta, (least, greatest, total) = self._solve(), self.tally[:, :-1]
+        if self.centre == "none":
+            return beta[:-1].T, np.zeros(len(total))
+        centre = (least + greatest) / 2 if self.centre == "minmax" else total / self.tally[2, -1]
+        return beta[:-1].T - beta[-1, :, None] * centre, centre
 
     @np.errstate(all="ignore")
-    def _solve(self, alpha: float) -> np.ndarray:
-        return self.solver.solve(self.summary, alpha, self.rows, np.dtype(float)).beta[0]
+    def _solve(self) -> np.ndarray:
+        alpha, summary = self.alpha, np.require(self.summary, requirements="W")  # joblib may map it read-only
+        for _ in range(2):
+            [beta] = self.solver.solve(summary, alpha, self.rows, np.dtype(float)).beta
+            if np.isfinite(beta).all():
+                return beta
+            alpha += 2 * DOUBLE_FLOOR * summary[0].diagonal()[1:].max()  # the sums' rounding has outgrown it
+        raise FloatingPointError("the hidden layer overflows on these inputs: set scale = 'minmax'")

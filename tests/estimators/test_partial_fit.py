@@ -154,7 +154,7 @@ def test_memory_does_not_grow_with_the_rows():
     model, sizes = ELMRegressor(random_state=0), []
     for _ in range(25):
         sizes.append(len(pickle.dumps(feed(model, X, Y, 2000))))
-    assert max(sizes) < 1.3 * sizes[0] and model.n_samples_seen_ == 100_000
+    assert max(sizes[5:]) < 1.1 * max(sizes[:5]) < 250_000 and model.n_samples_seen_ == 100_000
 
 
 def test_looking_at_the_model_or_reusing_a_buffer_changes_nothing():
