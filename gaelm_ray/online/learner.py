@@ -1,7 +1,7 @@
 """One ELM whose scaling is fixed, and which learns more rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
