@@ -70,7 +70,7 @@ class Graph:
         inputs = [_described(turn, ()), _described(going, ()), *map(_described, state)]
         body = helper.make_graph(self._nodes.pop(), f"body of {turn.name}", inputs, list(map(_described, ends)))
         given = [self._new(each.dtype) for each in ends[1:]]
-        operands = [turns.name, "", *(each.name for each in start)]
+        operands = [turns.name, self.constant(True).name, *(each.name for each in start)]
         self._nodes[-1].append(helper.make_node("Loop", operands, [each.name for each in given], body=body))
         return given[len(state) :]
 
