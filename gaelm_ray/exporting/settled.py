@@ -22,6 +22,7 @@ MOST_STEPS = 50  # that a history may span for each row that it has
 def width_of(model: Model) -> int:
     """The cells of the widest array that one row makes."""
     widths = [len(model.encoder.source), *(len(network.beta) for network in model.networks)]
+    widths += [model.tried.curve[0].size] if model.tried else []
     scalings = [network.scaling for network in model.networks if isinstance(network, Network | Kernel)]
     return max(widths + [scaling.knots.size for scaling in scalings if scaling.knots is not None])
 

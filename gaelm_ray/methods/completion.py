@@ -15,6 +15,7 @@ from gaelm_ray.methods.intervals import POINTS, Evidence, fit_intervals
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.ranges import Ranges
+from gaelm_ray.model.tried import Tried
 
 IMPORTANCE_CELLS = 10_000_000
 
@@ -42,7 +43,7 @@ def complete(
     evidence = Evidence(pooled.rows, coding.decode(pooled.outputs), pooled.weights)
     probe, spread = fit_intervals(training, evidence, pooled.worth, moves * coding.scaling.unit, widening)
     residuals = _residual_points(evidence, dataset, pooled.distinct) * widening
-    return replace(model, residuals=residuals, probe=probe, spread=spread)
+    return replace(model, residuals=residuals, probe=probe, spread=spread, tried=Tried.fit(dataset))
 
 
 def calibrate(

@@ -21,6 +21,7 @@ from gaelm_ray.model.network_arrays import pack_network, pack_scaling, unpack_ne
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
 from gaelm_ray.model.trend import Trend
+from gaelm_ray.model.tried import Tried
 
 if TYPE_CHECKING:
     from gaelm_ray.forecast.forecaster import Forecaster
@@ -33,6 +34,7 @@ PARTS = {
     "probe": Probe,
     "spread": Spread,
     "trend": Trend,
+    "tried": Tried,
 }  # a model may lack any; each field is an array
 STREAM = "stream_"
 FIRST_ARRAY = b"format_version.npy"

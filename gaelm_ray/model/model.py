@@ -16,6 +16,7 @@ from gaelm_ray.model.network import Network
 from gaelm_ray.model.ranges import Ranges
 from gaelm_ray.model.spread import Probe, Spread
 from gaelm_ray.model.trend import Trend
+from gaelm_ray.model.tried import Tried
 
 BLOCK_CELLS = 2**18  # of the features that are encoded and scaled at a time
 
@@ -36,10 +37,11 @@ class Model:
     importances: np.ndarray = _empty()  # for each column; they sum to 1
     history: np.ndarray = _empty()  # a row a generation: best loss, mean loss
     about: dict[str, Any] = field(default_factory=dict)  # settings, evaluations and the like, as JSON holds them
-    ranges: Ranges | None = None  # a model of format 1 has none of these four
+    ranges: Ranges | None = None  # a model of format 1 has none of these parts
     probe: Probe | None = None
     spread: Spread | None = None
     trend: Trend | None = None
+    tried: Tried | None = None
     stream: dict[str, np.ndarray] = field(default_factory=dict)  # what `partial_fit` goes on from
 
     @property
@@ -101,6 +103,8 @@ class Model:
         for rows in self._blocks(len(inputs)):
             standardised = self.probe.standardised(self.encoder.transform(inputs[rows]))
             leverages, excess = self.probe.leverages(standardised), self.ranges.excess(inputs[rows], self.encoder)
+            if self.tried is not None:
+                excess += self.tried.between(inputs[rows])
             down, up = self.spread.margins(level, predicted[rows], standardised, leverages, excess)
             low[rows] -= down
             high[rows] += up

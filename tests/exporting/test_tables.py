@@ -52,6 +52,19 @@ def on_numbers(estimator, columns=3, rows=80, new_rows=30):
     return estimator.fit(frame, signal(frame.assign(x1=frame.iloc[:, -1]))), 2 * numbers(new_rows, columns, 1), 0.9
 
 
+def designed():
+    """Two columns have a few values, and the new rows lie between them."""
+    frame = mixed(150).assign(x0=lambda rows: rows.x0.round(), constant=np.arange(150) % 2 + 2.5)
+    return ELMRegressor(random_state=0).fit(frame, several_numbers(frame)), mixed(40, 1), 0.9
+
+
+def in_batches(estimator, target, interval):
+    """Later batches bring a new category and values far out of range."""
+    for batch in (mixed(400), mixed(400, 1).assign(x0=lambda rows: 50 * rows.x0), mixed(30)):
+        estimator.partial_fit(batch, target(batch), **{} if interval else {"classes": ["c", "b", "a"]})
+    return estimator, mixed(40, 1).assign(x0=lambda rows: 50 * rows.x0), interval
+
+
 def several_numbers(frame):
     return pd.DataFrame({"a": signal(frame), "same": 7.0, "b": np.exp(signal(frame)), "c": signal(frame).round()})
 
@@ -87,6 +100,9 @@ FITTED = {
     "text_classes": partial(on_mixed, GAELMClassifier(**QUICK), partial(grades, labels=["低", "o'k", "高"]), None),
     "number_classes": partial(on_mixed, ELMClassifier(random_state=0), partial(grades, labels=[-1, 7]), None),
     "several_classes": partial(on_mixed, ELMClassifier(random_state=0), several_classes, None),
+    "designed": designed,
+    "online": partial(in_batches, ELMRegressor(random_state=0), signal, 0.9),
+    "online_classes": partial(in_batches, ELMClassifier(random_state=0), partial(grades, labels=["c", "a"]), None),
     "unseen_class": with_an_unseen_class,
     "only_categories": lambda: (
         ELMRegressor(random_state=0).fit(mixed(80)[["土壤", "site"]], signal(mixed(80))),
@@ -141,6 +157,7 @@ def test_the_cases_hold_every_part_of_a_model(case_of):
     assert any(getattr(network, "exponential", None) is not None for network in networks)
     assert any(getattr(network, "weights", np.empty(0)).dtype == np.int8 for network in networks)
     assert any(model.trend for model in models) and any(model.spread is None for model in models)
+    assert len(read_model(case_of("designed").model).tried.columns) == 2
     assert len(case_of("many_rows").rows) > 3 * block_rows(read_model(case_of("many_rows").model))
 
 

@@ -114,8 +114,9 @@ def _interval(model: Model, level: float) -> Variables:
     if (margins := even_margins(model, level)) is not None:
         return {"margins": margins}
     assert model.probe and model.spread
-    spread = model.spread
-    return {
+    spread, tried = model.spread, model.tried
+    between = {"tried": _curve(*tried.curve) | {"columns": tried.columns + 1}} if tried else {}
+    return between | {
         "probe": asdict(model.probe) | {"features": model.probe.features + 1, "limit": 1e6},
         "spread": {
             "by_prediction": _curve(spread.knots, spread.levels),

@@ -93,6 +93,7 @@ def _parts_needed(signature: Signature, variables: Variables) -> dict[str, Any]:
         "exponential": any("ceiling" in network for network in networks),
         "trend": "trend" in variables,
         "spread": "spread" in variables,
+        "tried": "tried" in variables,
         "horizon": variables.get("horizon"),
     }
     if isinstance(model, Model):

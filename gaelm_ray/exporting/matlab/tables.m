@@ -16,6 +16,11 @@ end
 excess = range_excess(fitted.ranges, fitted.encoder, inputs);
 outside = excess > 0;
 %# endif
+%# if tried
+% In a column that was tried at only a few values, the distance from the nearest counts too.
+few = fitted.tried.columns;
+excess(:, few) = excess(:, few) + along_knots(inputs(:, few), fitted.tried) .* ~isnan(inputs(:, few));
+%# endif
 %# if spread
 [down, up] = interval_margins(fitted.spread, fitted.probe, prediction, features, excess);
 low = prediction - down;

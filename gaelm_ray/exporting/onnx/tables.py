@@ -60,7 +60,7 @@ def _of_rows(model: Model, inputs: Value, level: float | None) -> list[Value]:
     else:
         results = [predicted := model.coding.decode(outputs)]
         if level is not None:
-            down, up = _margins(model, level, predicted, features, excess)
+            down, up = _margins(model, level, predicted, inputs, features, excess)
             results += [predicted - down, predicted + up]
     return results if excess is None else [*results, excess > 0]
 
@@ -120,9 +120,15 @@ def _classes(coding: ClassCoding, sharpness: np.ndarray, outputs: Value) -> list
     chosen, shares = [], []
     for column, seen, block, factor in zip(coding.columns, coding.classes, coding.blocks, sharpness, strict=True):
         chosen.append(outputs.graph.constant(seen, np.int64)[outputs[:, block].argmax(axis=1)])
-        was_seen = np.isin(codes := np.arange(len(column.categories)), seen)
-        shares.append(softmax(outputs[:, block] * factor)[:, seen.searchsorted(codes) * was_seen] * was_seen)
+        shares.append(_among(softmax(outputs[:, block] * factor), seen, len(column.categories)))
     return [np.column_stack(chosen), np.hstack(shares)]
+
+
+def _among(values: Value, places: np.ndarray, width: int) -> Value:
+    """The columns of `values` at `places`, among columns of zeros."""
+    sources = np.full(width, -1)
+    sources[places] = np.arange(len(places))
+    return values[:, sources.clip(min=0)] * (sources >= 0)
 
 
 def _excess(ranges: Ranges, encoder: Encoder, inputs: Value) -> Value:
@@ -139,10 +145,13 @@ def _excess(ranges: Ranges, encoder: Encoder, inputs: Value) -> Value:
     return np.where(categories, inputs.graph.apply("GatherElements", listed, lines, axis=0), excess)
 
 
-def _margins(model: Model, level: float, predicted: Value, features: Value, excess: Value) -> tuple[Value, Value]:
+def _margins(model: Model, level: float, predicted: Value, inputs: Value, features: Value, excess: Value) -> Value:
     if (margins := even_margins(model, level)) is not None:
         return margins, margins
     assert model.probe and model.spread
     standardised = model.probe.standardised(features)
     leverages = np.square(nodes_of("sine", model.probe.layer, standardised) @ model.probe.whitening.T).sum(axis=1)
+    if tried := model.tried:
+        between = bent(cells := inputs[:, tried.columns], *tried.curve)
+        excess = excess + _among(np.where(np.isnan(cells), 0, between), tried.columns, len(model.columns))
     return model.spread.margins(level, predicted, standardised, leverages, excess)
