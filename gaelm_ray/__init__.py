@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from gaelm_ray.estimators.saving import load_model, save_model
     from gaelm_ray.experiment.driver import run
     from gaelm_ray.experiment.results import load_results
+    from gaelm_ray.explaining.explanation import explain
     from gaelm_ray.exporting.files import export_model
     from gaelm_ray.objective import make_objective
+    from gaelm_ray.optimizing.answers import optimize
 
 __version__ = "0.1.0"
 
@@ -23,10 +25,12 @@ __all__ = [
     "GAELMForecaster",
     "GAELMRegressor",
     "InputError",
+    "explain",
     "export_model",
     "load_model",
     "load_results",
     "make_objective",
+    "optimize",
     "run",
     "save_model",
 ]
@@ -41,7 +45,9 @@ _HOMES = {
     "export_model": "exporting.files",
     "load_results": "experiment.results",
     "load_model": "estimators.saving",
+    "explain": "explaining.explanation",
     "make_objective": "objective",
+    "optimize": "optimizing.answers",
     "run": "experiment.driver",
     "save_model": "estimators.saving",
 }

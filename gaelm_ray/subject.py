@@ -1,20 +1,26 @@
 """What `explain` and `optimize` work on: a model, and a table of the kind that it was fitted on."""
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gaelm_ray.commands.flags import READING
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.files import read_model
 from gaelm_ray.model.model import Model
+from gaelm_ray.model.support import support_of
 from gaelm_ray.settings.data import DataSettings
-from gaelm_ray.settings.declaration import declared, parse_group, reject_unknown
+from gaelm_ray.settings.declaration import parse_group, reject_unknown
 from gaelm_ray.tables.categories import UNSEEN
 from gaelm_ray.tables.cells import EXACT, Table, cells_of
 from gaelm_ray.tables.columns import ColumnReader
@@ -55,7 +61,7 @@ class Subject:
     def notes(self) -> list[str]:
         return self.table.notes
 
-    @property
+    @cached_property
     def responses(self) -> list[Response]:
         targets = self.model.target_columns
         return [Response(target.name, label) for target in targets for label in target.categories or [None]]
@@ -74,6 +80,13 @@ class Subject:
         column, values = self.reader.infer(place, mend="")
         return column, values[self.rows]
 
+    def split(self, text: Any) -> list[str]:
+        """The names in a list such as `a,b`, unless the whole is a name."""
+        known = [*self.table.names, *(name for each in self.responses for name in (each.target, each.name))]
+        if find_names([str(text)], known) != [None]:
+            return [str(text)]
+        return [part.strip() for part in re.split("[,，]", str(text).replace("＝", "="))]
+
     def find(self, setting: str, choice: Any) -> list[int]:
         """The places of the columns that a setting names, by the model's name for them or else by the table's."""
         [index] = find_names([str(choice)], [column.name for column in self.model.columns])
@@ -82,15 +95,17 @@ class Subject:
 
 def read_subject(command: str, model: Any, table: Any, y: Any, reading: Mapping[str, Any]) -> Subject:
     """`model` is a path or an estimator, and `table` a path, a DataFrame or an array. `y` gives its targets apart."""
-    reject_unknown(reading, declared(DataSettings))
+    reject_unknown(reading, (setting.name for setting in READING))
     settings, fitted = parse_group(DataSettings, reading), _model_of(command, model)
     names, target_names = ([column.name for column in part] for part in (fitted.columns, fitted.target_columns))
     if isinstance(table, str | os.PathLike):
-        read = read_table(Path(table).expanduser(), settings, names)
+        read = _read_file(Path(table).expanduser(), names, target_names, settings)
     else:
         read = table_of(_frame_of(table), "the table", settings.samples)
         settings = parse_group(DataSettings, {"letter_case": "keep", **reading})  # as an estimator reads a frame
-    places = _places(read, names, target_names, settings, getattr(model, "n_features_in_", None))
+    support = support_of(fitted)
+    as_fitted = not support.is_whole and not read.headed and len(read.names) == len(support.names)
+    places = support.places if as_fitted else locate_inputs(read, names, target_names, settings)
     reader = ColumnReader(read, settings)
     inputs = reader.convert_all(places, fitted.columns)
     target_places = _target_places(read, target_names, places)
@@ -106,6 +121,18 @@ def read_subject(command: str, model: Any, table: Any, y: Any, reading: Mapping[
     if not (np.fmax.reduce(inputs) > np.fmin.reduce(inputs)).any():
         raise InputError(f"no input varies in {read.source}: give the table that the model was fitted on")
     return Subject(fitted, reader, places, target_places, rows, inputs, targets)
+
+
+def several(given: Any) -> list[Any]:
+    """None, one or many, as a list."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def say(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"{note}.", file=sys.stderr)
 
 
 def paths_among(*sources: Any) -> tuple[Path, ...]:
@@ -146,12 +173,13 @@ def _frame_of(table: Any) -> pd.DataFrame:
         raise InputError("the table is not valid: give a path, a DataFrame, or an array of rows × columns") from None
 
 
-def _places(table: Table, names: list[str], targets: list[str], settings: DataSettings, width: int | None) -> list[int]:
-    """`width` is the count of columns that an estimator was fitted on, of which its model may use only some."""
-    found = [place for place in find_names(names, table.names) if place is not None]
-    if len(found) == len(names) and width == len(table.names):
-        return found
-    return locate_inputs(table, names, targets, settings)
+def _read_file(path: Path, names: list[str], targets: list[str], settings: DataSettings) -> Table:
+    """A MATLAB file gives only the variables that it is asked for, and may lack the targets'."""
+    if path.suffix.lower() == ".mat":
+        with suppress(InputError):
+            if None not in find_names(names, (table := read_table(path, settings, [*names, *targets])).names):
+                return table
+    return read_table(path, settings, names)
 
 
 def _target_places(table: Table, names: list[str], inputs: list[int]) -> list[int | None]:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from gaelm_ray.outputs import Outputs
 from gaelm_ray.predicting import prediction_columns
 from gaelm_ray.settings.declaration import Kind, Setting, real, whole
 from gaelm_ray.settings.groups import SETTINGS
-from gaelm_ray.subject import Subject, as_written, paths_among, read_subject
+from gaelm_ray.subject import Subject, as_written, paths_among, read_subject, say
 from gaelm_ray.tables.names import distinct_names, listed
 from gaelm_ray.tables.writing import check_suffix, table_file
 
@@ -76,7 +75,7 @@ def optimize(
         search = _prepare(subject, request, limit, rng)
         found = search.best(count) if len(request.goals) == 1 else search.front(count)
         frame = _tabulate(search.problem, found.values, interval or LEVEL, rng)
-    _say(_cautions(search.problem, found.values))
+    say(_cautions(search.problem, found.values))
     if path:
         outputs.write(path, table_file(frame, path.name))
     return frame
@@ -85,7 +84,7 @@ def optimize(
 def _prepare(subject: Subject, request: Request, near: float, rng: np.random.Generator) -> Search:
     domains = Domains(subject, request)
     space = domains.space(request)
-    _say([*subject.notes, *domains.notes(request, space)])
+    say([*subject.notes, *domains.notes(request, space)])
     importances = np.zeros(len(domains.places))
     importances[: len(subject.places)] = subject.model.importances
     for goal in request.goals:
@@ -138,8 +137,3 @@ def _cautions(problem: Problem, values: np.ndarray) -> Iterator[str]:
         if sign * promised < sign * measured:
             name = subject.responses[response].name
             yield f"The best prediction of {name!r} is {promised:.4g}, past the best measured, {measured:.4g}: test it"
-
-
-def _say(notes: Any) -> None:
-    for note in notes:
-        print(f"{note}.", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import pandas as pd
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.data.sums import Sum
 from gaelm_ray.errors import InputError, suggest
-from gaelm_ray.subject import Subject
+from gaelm_ray.subject import Subject, several
 from gaelm_ray.tables.categories import fold
 from gaelm_ray.tables.cells import spell
 from gaelm_ray.tables.dates import days_of
@@ -49,7 +49,8 @@ def parse_request(subject: Subject, given: Mapping[str, Any]) -> Request:
     """`given` holds the arguments of `optimize` that name columns."""
     request = Request()
     for setting, sign in (("maximize", -1), ("minimize", 1)):
-        request.goals += [goal for name in _several(given[setting]) for goal in _goals(subject, setting, sign, name)]
+        for name in (name for text in several(given[setting]) for name in subject.split(text)):
+            request.goals += _goals(subject, setting, sign, name)
     _check_goals(subject, request.goals)
     for name, values in _entries("fix", given["fix"]):
         for place in _inputs(subject, "fix", name):
@@ -61,21 +62,15 @@ def parse_request(subject: Subject, given: Mapping[str, Any]) -> Request:
         for place in _inputs(subject, "bound", name, kinds=("number", "date")):
             request.bounds[place] = _ends("bound", subject.column_at(place)[0], ends)
     for names, total in _entries("sum", given["sum"]):
-        places = [place for name in _several(names) for place in _inputs(subject, "sum", name, kinds=("number",))]
+        places = [place for name in several(names) for place in _inputs(subject, "sum", name, kinds=("number",))]
         ends = total if isinstance(total, tuple | list) or ":" in fold(str(total)) else (total, total)
-        label = Column(",".join(map(str, _several(names))))
+        label = Column(",".join(map(str, several(names))))
         request.sums.append(Sum(tuple(sorted(set(places))), *_ends("sum", label, ends)))
     for setting in ("whole", "continuous"):
-        for place in (p for name in _several(given[setting]) for p in _inputs(subject, setting, name, ("number",))):
+        for place in (p for name in several(given[setting]) for p in _inputs(subject, setting, name, ("number",))):
             if request.whole.setdefault(place, setting == "whole") != (setting == "whole"):
                 raise InputError(f"{subject.table.names[place]!r} is in both whole and continuous: keep one")
     return request
-
-
-def _several(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _entries(setting: str, given: Any) -> list[tuple[Any, Any]]:
@@ -83,7 +78,7 @@ def _entries(setting: str, given: Any) -> list[tuple[Any, Any]]:
     if isinstance(given, Mapping):
         return list(given.items())
     entries = []
-    for text in (str(each).replace("＝", "=") for each in _several(given)):
+    for text in (str(each).replace("＝", "=") for each in several(given)):
         parts = re.split("[,，]", text)
         for part in parts if all("=" in part for part in parts) else [text]:
             name, _, value = part.rpartition("=")
@@ -112,9 +107,6 @@ def _response(subject: Subject, setting: str, name: Any) -> int | None:
 
 
 def _goals(subject: Subject, setting: str, sign: int, name: Any) -> list[Goal]:
-    whole_names = [*subject.table.names, *(response.name for response in subject.responses)]
-    if len(parts := re.split("[,，]", str(name))) > 1 and find_names([name], whole_names) == [None]:
-        return [goal for part in parts for goal in _goals(subject, setting, sign, part.strip())]
     if (response := _response(subject, setting, name)) is not None:
         return [Goal(sign, response)]
     if find_names([str(name)], subject.table.names) == [None] and not re.fullmatch(r"[0-9: ]+", str(name)):
@@ -155,13 +147,13 @@ def _inputs(subject: Subject, setting: str, name: Any, kinds: tuple[str, ...] = 
 def _choices(column: Column, given: Any) -> list[float]:
     if isinstance(given, str) and given not in column.categories:
         given = [part.strip() for part in re.split("[,，]", given)]
-    if not (values := sorted({_value("fix", column, each) for each in _several(given)})):
+    if not (values := sorted({_value("fix", column, each) for each in several(given)})):
         raise InputError(f"fix gives {column.name!r} no value: give at least one")
     return values
 
 
 def _ends(setting: str, column: Column, given: Any) -> Ends:
-    ends = fold(given).split(":") if isinstance(given, str) else _several(given)
+    ends = fold(given).split(":") if isinstance(given, str) else several(given)
     if len(ends) != 2:
         raise InputError(f"{setting} {column.name} = {given!r} is not valid: give two ends as in 150:200, 150: or :200")
     low, high = (
