@@ -1,4 +1,4 @@
-"""From the training rows to the chosen columns: screen a wide table, evolve the inputs' scales, then the subset."""
+"""From the training rows to the chosen columns: screen them, evolve the inputs' scales, and then the subset."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,66 +8,78 @@ import numpy as np
 from gaelm_ray.methods.derived import on_rows
 from gaelm_ray.methods.ensemble.genes import Layout
 from gaelm_ray.methods.ensemble.islands import search
-from gaelm_ray.methods.ensemble.method import survey
+from gaelm_ray.methods.ensemble.judging import SearchRows
 from gaelm_ray.methods.ensemble.smooth import Smooth
 from gaelm_ray.methods.evolve import Island, evolve
 from gaelm_ray.methods.selection.columns import Places, only
 from gaelm_ray.methods.selection.judging import SubsetJudge
-from gaelm_ray.methods.selection.screening import screen
-from gaelm_ray.methods.selection.subsets import Subsets, charges
+from gaelm_ray.methods.selection.prices import Prices, are_related
+from gaelm_ray.methods.selection.screening import output_gain, screen
+from gaelm_ray.methods.selection.subsets import Subsets
 from gaelm_ray.methods.tasks import Request, Steps, call
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.method import MethodSettings, method_settings
 
-SCALING = method_settings("ensemble", {})
-BREEDING = replace(SCALING, generations=15, patience=5)
+FOR_SCALES = method_settings("ensemble", {})
+FOR_SUBSETS = replace(FOR_SCALES, generations=40, patience=6)
 MOST_ROWS = 4000
-NODES = (128, 256)
-FEWEST_CANDIDATES = 30
+SCALING_NODES, JUDGING_NODES = 128, 256
+FEWEST_CANDIDATES, MOST_CANDIDATES = 30, 1000
+STANDING_OUT = 3.0  # related inputs start with this many times the variance of all the rest
 
 
 class Choice(NamedTuple):
     places: Places
     errors: dict[int, float]  # the least that was found with each number of columns
+    candidates: int
     evaluations: int
+    validation: str
+
+
+class Shortlist(NamedTuple):
+    """The columns that go into the search, and what the screen knows of them."""
+
+    places: Places
+    prices: Prices
+    scales: np.ndarray  # logs, for each of their features, to start from
+    rows: int
+    validation: str
+    seed: int
 
 
 def choose() -> Steps[Choice]:
-    shape, _, _ = yield from call(survey)
-    count, seed = yield from call(_begin)
-    rows, rng = min(shape.rows, MOST_ROWS), np.random.default_rng(seed)
-    scores = yield from call(screen, SCALING, rows)
-    most = max(FEWEST_CANDIDATES, rows // 2)
-    places = tuple(sorted(np.argsort(-scores, kind="stable")[:most].tolist()))
-    found = yield from on_rows(only(places), _search(rows, count, scores[list(places)], rng))
-    return found._replace(places=tuple(places[k] for k in found.places))
+    """It follows from the training rows alone, so every method and size of a repeat gets the same columns."""
+    shortlist = yield from call(_shortlist)
+    return (yield from on_rows(only(shortlist.places), _search(shortlist)))
 
 
-def _search(rows: int, columns: int, scores: np.ndarray, rng: np.random.Generator) -> Steps[Choice]:
-    source = yield from call(_source)
-    kind = Smooth(Layout(len(source), rotation=False), rows, int(rng.integers(2**63)), "sine", NODES[0])
-    excess = np.maximum(scores[source] - 2 * np.log(columns), 0) ** 0.5
-    scales = np.log1p(3 * len(excess) * excess / (excess.sum() or 1)) / 2
-    first = kind.genes().first_population(SCALING.population, rng, scales)
-    [winner], _, scaled = yield from search(Request(SCALING, 0, rng, False), [kind], [first], True)
-    arguments = SCALING, replace(kind, nodes=NODES[1]), winner.genome.tobytes()
-    order, worth = yield from call(_order, *arguments)
-    subsets = Subsets(order, charges(columns, worth), rng)
-    _, bred = yield from evolve([Island(subsets, SubsetJudge, arguments)], Request(BREEDING, 0, rng, False))
-    return Choice(tuple(np.flatnonzero(subsets.best()).tolist()), subsets.least_errors(), scaled + bred)
+def _shortlist(training: Training) -> Shortlist:
+    sample = training.derive(SearchRows, FOR_SCALES, MOST_ROWS, False).sample
+    scores = screen(training, FOR_SCALES, MOST_ROWS)
+    related = are_related(scores)
+    count = min(max(FEWEST_CANDIDATES, len(sample) // 2, min(related.sum(), 2 * len(sample))), MOST_CANDIDATES)
+    places = np.sort(np.argsort(-scores, kind="stable")[:count])
+    worth, classes = len(sample.scored) * output_gain(sample), training.dataset.task == "classification"
+    prices = Prices(related[places], int(np.count_nonzero(~related)), worth, classes)
+    rows = only(tuple(places.tolist()))
+    excess = np.sqrt(np.maximum(scores[places] - 2 * np.log(len(scores)), 0))[rows.of(training).encoder.source]
+    scales = np.log1p(STANDING_OUT * len(excess) * excess / (excess.sum() or 1)) / 2
+    seed = int(training.rng().integers(2**63))
+    return Shortlist(tuple(places.tolist()), prices, scales, len(sample), str(sample.record["validation"]), seed)
 
 
-def _begin(training: Training) -> tuple[int, int]:
-    return len(training.dataset.columns), int(training.rng().integers(2**63))
+def _search(shortlist: Shortlist) -> Steps[Choice]:
+    rng, layout = np.random.default_rng(shortlist.seed), Layout(len(shortlist.scales), rotation=False)
+    kind = Smooth(layout, shortlist.rows, shortlist.seed, "sine", SCALING_NODES)
+    first = kind.genes().first_population(FOR_SCALES.population, rng, shortlist.scales)
+    [winner], _, for_scales = yield from search(Request(FOR_SCALES, 0, rng, False), [kind], [first], steered=True)
+    arguments = FOR_SCALES, replace(kind, nodes=JUDGING_NODES), winner.genome.tobytes()
+    subsets = Subsets((yield from call(_order, *arguments)), shortlist.prices, rng)
+    _, for_subsets = yield from evolve([Island(subsets, SubsetJudge, arguments)], Request(FOR_SUBSETS, 0, rng, False))
+    places = tuple(np.compress(subsets.best, shortlist.places).tolist())
+    evaluations = for_scales + for_subsets
+    return Choice(places, subsets.least_errors(), len(shortlist.places), evaluations, shortlist.validation)
 
 
-def _source(training: Training) -> np.ndarray:
-    return training.encoder.source
-
-
-def _order(training: Training, settings: MethodSettings, kind: Smooth, evolved: bytes) -> tuple[np.ndarray, float]:
-    judge = training.derive(SubsetJudge, settings, kind, evolved)
-    targets = judge.sample.centred(judge.sample.targets)
-    products = targets @ targets.T
-    outputs = max(1, products.trace() ** 2 / (np.square(products).sum() + 1e-300))
-    return judge.order(), len(judge.sample.scored) * outputs**0.5
+def _order(training: Training, settings: MethodSettings, kind: Smooth, evolved: bytes) -> np.ndarray:
+    return training.derive(SubsetJudge, settings, kind, evolved).order()

@@ -21,6 +21,8 @@ def fit(fit_table: Callable[[Request], Steps[Fit]], request: Request) -> Steps[F
         **fitted.record,
         "inputs": list(choice.places),
         "input_errors": [list(pair) for pair in sorted(choice.errors.items())],
+        "input_candidates": choice.candidates,
+        "input_validation": choice.validation,
         "input_evaluations": choice.evaluations,
     }
     if not request.complete:

@@ -1,83 +1,93 @@
-"""The GA over subsets of the columns, which charges for each one that is kept."""
+"""The GA over subsets of the columns. A genome has a 1 for each column that is kept."""
+
+from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from gaelm_ray.evolution.genetic import Breeding, Genetic
+from gaelm_ray.methods.selection.prices import Prices
 
-POPULATION = 8
-BREEDING = Breeding(0.5, 1.0, "tournament", "uniform")
-FIRST_SIZES = 16  # subsets in the first population
-TRIES = 30  # for a mutant that is new
-DOUBT = 1.0  # chi-squared that an input must earn, over what leaving rows out and the number of candidates ask
-
-
-def charges(columns: int, rows: float) -> np.ndarray:
-    """The factor on the error of 0, 1, 2, ... of `columns`.
-
-    The k-th best of d idle columns lowers the log of a squared error by about 2 ln(d / k) / rows, by luck alone.
-    """
-    luck = 2 * np.log(columns / np.arange(1, columns + 1))
-    return np.exp(np.cumsum(np.append(0, luck + DOUBT)).clip(max=500 * rows) / rows)
+POPULATION = 6
+BREEDING = Breeding(crossover_rate=1.0, mutation_rate=1.0, selection="tournament", crossover="uniform", offspring=8)
+FIRST_SIZES = 24  # the most subsets that are tried first
+MOST_CROSSED = 3  # of a generation's children
+EXCHANGED = 3  # of the kept columns, each with as many of the others
 
 
 class Subsets:
-    """A search that is told errors, and breeds by the errors times their `charges`. It asks about no subset twice.
+    """A search that is told errors, and breeds by them and the `prices`. It asks about no subset twice.
 
-    `order` has the columns, the likeliest first. The first population holds its first 1, 2, 3, ... of them.
+    `order` has the columns, the likeliest first. The first population is the best of its first 1, 2, 3, ... columns.
     """
 
-    def __init__(self, order: np.ndarray, charges: np.ndarray, rng: np.random.Generator) -> None:
-        self.charges, self.ranks, count = charges, order.argsort(), len(order)
+    def __init__(self, order: np.ndarray, prices: Prices, rng: np.random.Generator) -> None:
+        self.order, self.prices, self.rng = order, prices, rng
         self.errors: dict[bytes, float] = {}  # by each subset's mask
-        sizes = np.unique(np.geomspace(1, count, 2 * FIRST_SIZES).round())
-        first = (self.ranks < sizes[:, None]).astype(float)
-        self._genetic = Genetic(np.zeros(count), np.ones(count), len(first), rng, BREEDING, self._mutate, first)
-        self._asked, self._new = first, list[bytes]()
+        self.losses: dict[bytes, float] = {}
+        sizes = np.unique(np.geomspace(1, len(order), FIRST_SIZES).round())
+        self._asked = (order.argsort() < sizes[:, None]).astype(float)
+        self.best = self._asked[0] > 0  # a mask of the columns
+        self._changes = np.zeros(len(order))  # of the loss, when each column was last dropped or added
+        self._genetic: Genetic | None = None
 
     def ask(self) -> np.ndarray:
-        self._asked = self._genetic.ask()
+        if self._genetic:
+            self._asked = self._genetic.ask()
         self._new = [key for key in dict.fromkeys(map(_key, self._asked)) if key not in self.errors]
-        return np.frombuffer(b"".join(self._new), bool).reshape(-1, len(self.ranks))
+        return np.frombuffer(b"".join(self._new), bool).reshape(-1, len(self.order))
 
     def tell(self, errors: np.ndarray) -> np.ndarray:
-        self.errors.update(zip(self._new, errors.tolist(), strict=True))
-        return self._genetic.tell(np.array([self._charged(_key(genome)) for genome in self._asked]))
-
-    def best(self) -> np.ndarray:
-        """A mask of the columns."""
-        return np.frombuffer(min(self.errors, key=self._charged), bool)
+        for key, error in zip(self._new, errors.tolist(), strict=True):
+            self.errors[key], self.losses[key] = error, self.prices.loss(error, _mask(key))
+            if len(changed := np.flatnonzero(_mask(key) ^ self.best)) == 1:
+                self._changes[changed] = self.losses[key] - self.losses[self.best.tobytes()]
+        self.best = _mask(min(self.losses, key=self.losses.__getitem__))
+        losses = np.array([self.losses[_key(genome)] for genome in self._asked])
+        if not self._genetic:
+            best, ones = losses.argsort(kind="stable")[:POPULATION], np.ones(len(self.order))
+            self._genetic = Genetic(0 * ones, ones, len(best), self.rng, BREEDING, self._mutate, self._asked[best])
+            losses = losses[best]
+        return self._genetic.tell(losses)
 
     def least_errors(self) -> dict[int, float]:
         """By the number of columns."""
         return {key.count(1): error for key, error in sorted(self.errors.items(), key=lambda item: -item[1])}
 
-    def _charged(self, key: bytes) -> float:
-        return self.errors[key] * self.charges[key.count(1)]
-
-    def _mutate(self, children: np.ndarray, _: np.ndarray, __: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Drops a column, adds one, or does both, until the child is new."""
-        taken = set(self.errors)
+    def _mutate(
+        self, children: np.ndarray, lower: np.ndarray, upper: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A few children stay as they were crossed, if they are new. The rest become untried neighbours of the best."""
+        neighbours, crossed = filter(self._is_new, self._neighbours()), 0
         for child in children:
-            parent = child.copy()
-            for _try in range(TRIES):
-                if child.any() and _key(child) not in taken:
-                    break
-                child[:] = parent
-                drops, adds = ((1, 0), (1, 0), (0, 1), (1, 1))[rng.integers(4)]
-                kept, dropped = np.flatnonzero(parent), np.flatnonzero(parent == 0)
-                if drops and len(kept):
-                    child[_favouring_first(kept[np.argsort(-self.ranks[kept])], rng)] = 0
-                if adds and len(dropped):
-                    child[_favouring_first(dropped[np.argsort(self.ranks[dropped])], rng)] = 1
-            if not child.any():
-                child[self.ranks.argmin()] = 1
-            taken.add(_key(child))
+            if crossed < MOST_CROSSED and self._is_new(child):
+                crossed += 1
+            else:
+                child[:] = next(neighbours, self.best)
         return children
 
+    def _is_new(self, genome: np.ndarray) -> bool:
+        return bool(genome.any()) and _key(genome) not in self.errors
 
-def _favouring_first(columns: np.ndarray, rng: np.random.Generator) -> int:
-    return int(columns[int(len(columns) * rng.random() ** 2)])
+    def _neighbours(self) -> Iterator[np.ndarray]:
+        """The best subset with one column dropped or added, the most promising first, and then with one exchanged.
+
+        A change promises what it gave when it was last tried. Untried ones go by their distance from the order's cut.
+        """
+        best, columns = self.best, np.arange(len(self.order))
+        kept, dropped = self.order[best[self.order]][::-1], self.order[~best[self.order]]
+        distances = np.empty(len(columns))
+        distances[kept], distances[dropped] = np.arange(len(kept)), np.arange(len(dropped))
+        promising = np.lexsort((distances, self._changes))
+        for column in promising:
+            yield best ^ (columns == column)
+        for pair in product(promising[best[promising]][:EXCHANGED], promising[~best[promising]][:EXCHANGED]):
+            yield best ^ np.isin(columns, pair)
 
 
 def _key(genome: np.ndarray) -> bytes:
     return (genome > 0).tobytes()
+
+
+def _mask(key: bytes) -> np.ndarray:
+    return np.frombuffer(key, bool)
