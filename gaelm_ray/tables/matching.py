@@ -28,11 +28,12 @@ def read_inputs(
     target_columns: tuple[Column, ...],
     settings: DataSettings,
     say: Callable[[str], object] = lambda note: None,
+    among: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The table to pass through, and its inputs in the model's order. `say` is told what was decided."""
     names = [column.name for column in columns]
     table = read_table(Path(path), settings, names)
-    indices = locate_inputs(table, names, [column.name for column in target_columns], settings)
+    indices = locate_inputs(table, names, [column.name for column in target_columns], settings, among)
     inputs = ColumnReader(table, settings).convert_all(indices, columns)
     for note in table.notes + gap_notes(columns, inputs):
         say(note)
@@ -88,11 +89,14 @@ def find_columns(table: Table, names: Sequence[str]) -> list[int]:
     return indices
 
 
-def locate_inputs(table: Table, names: list[str], targets: list[str], settings: DataSettings) -> list[int]:
-    """Where the table has each of a model's inputs."""
+def locate_inputs(
+    table: Table, names: list[str], targets: list[str], settings: DataSettings, among: Sequence[str] = ()
+) -> list[int]:
+    """Where the table has each of a model's inputs. `among` names all that training had, if it chose only some."""
+    among = list(among or names)
     positions = [position_in(name) for name in names]
     named = None not in find_names(names, table.names)
-    if table.headed and (named or None in positions) and not _from_matrix(names, table):
+    if table.headed and (named or None in positions) and not _from_matrix(among, table):
         return find_columns(table, names)
     if named and None in positions:  # the same variables of a .mat file
         return find_columns(table, names)
@@ -103,7 +107,11 @@ def locate_inputs(table: Table, names: list[str], targets: list[str], settings: 
     inputs = [position for position in positions if position is not None]
     outputs = [position for position in map(position_in, targets) if position is not None]
     indices: list[int] = []
-    if len(inputs) == len(names) and len(outputs) == len(targets):
+    if len(among) > len(names):
+        if len(free) >= len(among):
+            whole = dict(zip(among, locate_inputs(table, among, targets, settings), strict=True))
+            return [whole[name] for name in names]
+    elif len(inputs) == len(names) and len(outputs) == len(targets):
         width = max(inputs + outputs) + 1
         if len(table.names) == width:
             indices = inputs

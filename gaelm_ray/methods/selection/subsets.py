@@ -50,14 +50,16 @@ class Subsets:
             losses = losses[best]
         return self._genetic.tell(losses)
 
-    def least_errors(self) -> dict[int, float]:
-        """By the number of columns."""
-        return {key.count(1): error for key, error in sorted(self.errors.items(), key=lambda item: -item[1])}
+    def least_errors(self) -> list[list[float]]:
+        """Pairs of a number of columns and the least error that was found with so many."""
+        worst_first = sorted(self.errors.items(), key=lambda item: -item[1])
+        least = {key.count(1): error for key, error in worst_first if error < np.inf}
+        return [[count, least[count]] for count in sorted(least)]
 
     def _mutate(
         self, children: np.ndarray, lower: np.ndarray, upper: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """A few children stay as they were crossed, if they are new. The rest become untried neighbours of the best."""
+        """A few children stay as they were crossed, if they are new. The rest become the best one's neighbours."""
         neighbours, crossed = filter(self._is_new, self._neighbours()), 0
         for child in children:
             if crossed < MOST_CROSSED and self._is_new(child):
