@@ -5,12 +5,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from gaelm_ray import load_results, run
 from gaelm_ray.errors import StorageError
-from gaelm_ray.stored.store import Store
+from gaelm_ray.stored.store import DETAILS, Store
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUIET = {"backend": "inline", "save": "none", "quiet": True}
@@ -57,3 +58,20 @@ def test_a_job_adds_to_an_older_store_and_keeps_its_results(folder):
     after = load_results(folder)
     pd.testing.assert_frame_equal(after.summary.query("data != 'wine'").reset_index(drop=True), summary)
     assert len(after.group_of("wine")[0].records) == 2
+
+
+def test_older_runs_and_new_ones_share_a_label(tmp_path):
+    """The first two runs are made as format 2 stored them."""
+    run("iris", method="elm", repeats=2, out=tmp_path, **QUIET)
+    with closing(sqlite3.connect(tmp_path / "store.sqlite")) as connection, connection:
+        for run_id, scores in connection.execute("SELECT rowid, scores FROM runs").fetchall():
+            without_auc = np.frombuffer(scores).reshape(4, 4)[:, :3].tobytes()
+            connection.execute("UPDATE runs SET scores = ? WHERE rowid = ?", (without_auc, run_id))
+        for column in DETAILS:
+            connection.execute(f"ALTER TABLE runs DROP COLUMN {column}")
+        connection.execute("PRAGMA user_version = 2")
+    results = run("iris", method="elm", repeats=5, out=tmp_path, **QUIET | {"save": "predictions,report"})
+    [entry], counts = results.entries, results.summary.set_index("metric").n
+    assert list(map(bool, entry.records)) == [False] * 2 + [True] * 3 and entry.fitted(0) is None
+    assert (counts["accuracy"], counts["auc"], results.importances.n.max()) == (5, 3, 3)
+    assert results.predictions.probability_setosa.isna().equals(results.predictions["repeat"] <= 2)
