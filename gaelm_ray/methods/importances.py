@@ -18,7 +18,7 @@ from gaelm_ray.model.trend import Trend
 MEASURED_SPLITS = 30  # the first of a label; more would add little
 FEWEST_ROWS, MOST_ROWS = 32, 512
 CELLS = 20_000_000  # the nodes' values in one round, if there are more than the fewest rows
-MOST_SPANS, BRANCHES = 256, 4
+MOST_SPANS, BRANCHES = 256, 8
 FEWEST_DONORS = 10  # test rows; fewer take their values from the whole table
 BATCHES, STRETCHES = 20, 8
 SMALL_WORK = 2_000_000  # multiplications, up to which whole passes are quicker than a step for each input

@@ -46,7 +46,7 @@ def importance_rows(entry: Entry) -> list[tuple[Any, ...]]:
 def _errors(table: TableInfo, deviations: np.ndarray, row_errors: np.ndarray, batches: int) -> tuple[Any, Any]:
     """The standard errors of the means over the splits, and their degrees of freedom, by Satterthwaite's rule.
 
-    More splits average out what differs between them, but not the luck of the rows. That is measured within each
+    More splits average out what differs between their models, but not the luck of the rows. That is measured within each
     test set, and shrinks only as far as other splits test other rows.
     """
     splits, share = len(row_errors), table.test_rows / table.rows
@@ -54,7 +54,8 @@ def _errors(table: TableInfo, deviations: np.ndarray, row_errors: np.ndarray, ba
         test_sets: float = min(splits, table.splitter.folds)  # what the rows that were tested amount to
     else:
         test_sets = 1 if table.fixed_test_set else (1 - (1 - share) ** splits) / share
-    of_rows, of_splits = np.square(row_errors).mean(axis=0) / test_sets, np.square(deviations) / splits
+    within = np.square(row_errors).mean(axis=0)
+    of_rows, of_splits = within / test_sets, (np.square(deviations) - within).clip(min=0) / splits
     doubt = np.square(of_rows) / ((batches - 1) * test_sets) + np.square(of_splits) / max(1, splits - 1)
     return np.sqrt(of_rows + of_splits), np.square(of_rows + of_splits) / doubt
 

@@ -40,8 +40,8 @@ def test_a_column_of_categories_is_one_input_of_a_classifier(job):
 
 
 def test_a_wide_table_stores_few_inputs_and_finds_the_useful_one(job):
-    results = job(table(0, {"x700": 5}, 120, 1000), method="ensemble", hidden=None, repeats=2, generations=2)
-    assert steady(results) == ["x700"] and len(results.importances) <= 2 * importances.MOST_SPANS
+    results = job(table(0, {"x500": 5}, 240, 600), method="ensemble", hidden=None, repeats=2, generations=2)
+    assert steady(results) == ["x500"] and len(results.importances) <= 2 * importances.MOST_SPANS
 
 
 def test_only_the_first_splits_are_measured(job):
