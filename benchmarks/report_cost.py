@@ -13,6 +13,7 @@ import psutil
 from measure import header, make_table, row, spread, time_job, time_python
 
 import gaelm_ray
+from gaelm_ray.report.charts import SUFFIXES
 
 MAIN_JOB = Path(__file__).parents[1] / "jobs" / "iris_wine.toml"
 PAIRS = 5
@@ -75,9 +76,11 @@ def large_jobs():
             results = gaelm_ray.run(source, out=folder, backend="inline", save="none", quiet=True, **settings)
             runs = len(results.runs) if "test_size" in settings else multiply(results)
             times = with_cpu(time_python, "-c", REPORT_ALONE, folder)
-            page, figures = Path(folder, "report.html"), list(Path(folder).glob("figures/*.*g"))
+            page, figures = Path(folder, "report.html"), list(Path(folder).glob("figures/*.*"))
             sizes = [f"{sum(path.stat().st_size for path in paths) / 1e6:.2f}" for paths in ([page], figures)]
-            row(name, f"{runs:,}", *(f"{time:.1f}" for time in times), sizes[0], len(figures) // 2, sizes[1])
+            row(
+                name, f"{runs:,}", *(f"{time:.1f}" for time in times), sizes[0], len(figures) // len(SUFFIXES), sizes[1]
+            )
 
 
 if __name__ == "__main__":

@@ -22,12 +22,12 @@ def font_file() -> Path:
 
 def font_face(text: str) -> str:
     """The CSS rule that carries the East Asian characters of `text` in a page or an SVG file, if it has any."""
-    if not (font := embedded_font(text)):
+    if not (font := _embedded_font(text)):
         return ""
     return f'@font-face{{font-family:"{EMBEDDED_FAMILY}";src:url(data:font/woff;base64,{b64encode(font).decode()})}}'
 
 
-def embedded_font(text: str) -> bytes | None:
+def _embedded_font(text: str) -> bytes | None:
     """A WOFF file with just the East Asian characters of `text`, if it has any.
 
     It is built from their outlines, as fontTools' subsetter would read the whole font again for each figure.

@@ -1,6 +1,6 @@
 """Charts of one repeat's predictions of a number."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from gaelm_ray.report.view import View
 from gaelm_ray.report.wording import prose
 from gaelm_ray.stored.entry import Entry
 
-MOST_JOINED_ERRORS = 60
+MOST_JOINED = 60
 MOST_IN_LINE = 120
 MOST_SCATTERED = 250
 
@@ -39,28 +39,37 @@ def number_exhibits(view: View, target: int) -> Iterator[Exhibit]:
         yield _parity(view, name, fitted)
 
 
-def _traces(view: View, x: np.ndarray, values: dict[Entry, np.ndarray], line: bool) -> list[Trace]:
+def _traces(view: View, x: np.ndarray, values: dict[Entry, np.ndarray], joined: Container[Entry] = ()) -> list[Trace]:
     """Markers tell the labels apart, since a zigzag cannot carry dashes."""
     return [
-        Trace(view.name(entry), x, y, view.style(entry), line, solid=True, single=True) for entry, y in values.items()
+        Trace(view.name(entry), x, y, view.style(entry), line=entry in joined, solid=True, single=True)
+        for entry, y in values.items()
     ]
+
+
+def _has_room_for_lines(view: View, rows: ShownRows) -> bool:
+    """Rows in order of time make a curve. Others make a zigzag, and several long ones hide each other."""
+    return view.in_time or len(rows.actual) <= MOST_JOINED
 
 
 def _values(view: View, kind: str, title: str, name: str, rows: ShownRows, note: str, line: bool = True) -> Exhibit:
     measured = Trace(tr("Measured"), rows.numbers, rows.actual, MEASURED, markers=False)
-    plot = Plot([measured, *_traces(view, rows.numbers, rows.predicted, line)], rows.across, Scale(name))
+    joined = [] if not line else view.featured if _has_room_for_lines(view, rows) else [view.lead]
+    plot = Plot([measured, *_traces(view, rows.numbers, rows.predicted, joined)], rows.across, Scale(name))
     return Exhibit((kind,), title, prose([view.repeat_note, note]), plot)
 
 
 def _errors(view: View, name: str, rows: ShownRows, note: str) -> Iterator[Exhibit]:
     errors = {entry: values - rows.actual for entry, values in rows.predicted.items()}
-    line = view.in_time or len(rows.actual) <= MOST_JOINED_ERRORS
-    plot = Plot(_traces(view, rows.numbers, errors, line), rows.across, Scale(tr("Error in {target}", target=name)), 0)
+    joined = view.featured if _has_room_for_lines(view, rows) else []
+    plot = Plot(
+        _traces(view, rows.numbers, errors, joined), rows.across, Scale(tr("Error in {target}", target=name)), 0
+    )
     yield Exhibit(("errors",), tr("Errors"), prose([view.repeat_note, tr("Predicted minus measured."), note]), plot)
     if not rows.actual.any():
         return
     sizes = np.where(rows.actual == 0, np.nan, np.abs(rows.actual))
-    traces = _traces(view, rows.numbers, {entry: 100 * own / sizes for entry, own in errors.items()}, line)
+    traces = _traces(view, rows.numbers, {entry: 100 * own / sizes for entry, own in errors.items()}, joined)
     caption = [view.repeat_note, tr("Predicted minus measured, over the size of the measured value."), note]
     if zeros := int((rows.actual == 0).sum()):
         caption.append(
@@ -78,7 +87,7 @@ def _parity(view: View, name: str, rows: ShownRows) -> Exhibit:
     rows = rows.rising("").thinned(MOST_SCATTERED)
     traces = [
         trace._replace(name=tr("{method} (R² = {r2})", method=trace.name, r2=rows.score_text(entry, "r2")))
-        for entry, trace in zip(rows.predicted, _traces(view, rows.actual, rows.predicted, line=False), strict=True)
+        for entry, trace in zip(rows.predicted, _traces(view, rows.actual, rows.predicted), strict=True)
     ]
     kind, title, up = "parity", tr("Predicted against measured"), tr("Predicted {target}", target=name)
     if rows.training:

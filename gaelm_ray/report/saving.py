@@ -4,16 +4,15 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
-from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 
 from gaelm_ray.report import fonts
-from gaelm_ray.report.lettering import MAIN_FAMILY, SIZE, families, font_of
+from gaelm_ray.report.lettering import MAIN_FAMILY, SIZE, families
+from gaelm_ray.report.pdf_fonts import pdf_lettering
 
 WIDTH = 252  # points: 3.5 in, or 89 mm
 DPI = 300
@@ -40,7 +39,7 @@ STYLE: dict[Any, Any] = {
     "legend.labelspacing": 0.3,
     "legend.handletextpad": 0.6,
     "legend.columnspacing": 1.2,
-    "pdf.fonttype": 42,  # TrueType, as journals refuse Type 3
+    **dict.fromkeys(("pdf.fonttype", "ps.fonttype"), 42),  # TrueType, as journals refuse Type 3
     "svg.fonttype": "none",  # text, not outlines
     "svg.hashsalt": "gaelm",
     "text.hinting": "no_hinting",
@@ -57,6 +56,9 @@ def styled() -> AbstractContextManager[None]:
 
 def give_fonts(figure: Figure) -> None:
     """Give each text the fonts that have its characters."""
+    for axes in figure.axes:
+        for axis in axes.xaxis, axes.yaxis:
+            axis.get_majorticklabels()  # a tick has no text until it is asked for
     for text in figure.findobj(Text):
         if len(needed := families(text.get_text())) > 1:
             text.set_fontfamily(needed)
@@ -102,19 +104,5 @@ def _svg(figure: Figure) -> bytes:
 
 
 def _pdf(figure: Figure) -> bytes:
-    """Matplotlib embeds only a TrueType font validly. Text that needs another, as Chinese does, becomes outlines."""
-    texts = [text for text in figure.findobj(Text) if not text.get_path_effects()]
-    outlined = [text for text in texts if not all(map(_is_truetype, families(text.get_text())))]
-    for text in outlined:
-        text.set_path_effects([Normal()])
-    try:
+    with pdf_lettering(figure.findobj(Text)):
         return _saved(figure, "pdf", metadata=dict.fromkeys(("CreationDate", "Creator", "Producer")))
-    finally:
-        for text in outlined:
-            text.set_path_effects([])
-
-
-@cache
-def _is_truetype(family: str) -> bool:
-    profile = font_of(family).get_sfnt_table("maxp")
-    return profile is not None and profile["version"] == (1, 0)  # with PostScript outlines it is 0.5

@@ -132,10 +132,6 @@ def p_clause(p: float) -> str:
     return f"p{NBSP}{p_value(p)}" if p < 0.001 else f"p{NBSP}={NBSP}{p_value(p)}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
 def listed(items: Sequence[str], most: int = 8, style: ListStyle = "standard") -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     if len(items) > most:

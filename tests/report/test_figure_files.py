@@ -8,6 +8,7 @@ import subprocess
 import sys
 import warnings
 import zlib
+from functools import cache
 from subprocess import PIPE
 from xml.etree import ElementTree
 
@@ -18,19 +19,20 @@ import pytest
 from fontTools.pens.recordingPen import RecordingPen
 from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont
 from matplotlib.text import Text
 from PIL import Image
 from samples import make_frame
 
 from gaelm_ray.experiment.driver import rebuild
-from gaelm_ray.report import fonts
+from gaelm_ray.report import fonts, pdf_fonts
 from gaelm_ray.report.charts import SUFFIXES, Bars
 from gaelm_ray.report.drawing import draw, render
 from gaelm_ray.report.gallery import Gallery
 from gaelm_ray.report.lettering import fitted, fitted_names, width
 from gaelm_ray.report.painters import Painters
-from gaelm_ray.report.saving import figure_files
+from gaelm_ray.report.saving import figure_files, styled
 
 SVG = "{http://www.w3.org/2000/svg}"
 BARS = [Bars([name], np.ones(1), "title") for name in ("a", "产量", "c")]
@@ -106,6 +108,22 @@ def test_users_text_is_drawn_as_it_is_and_chinese_from_the_packaged_font(awkward
     assert chinese.get_fontfamily() == ["DejaVu Sans", fonts.FAMILY] and findfont(fonts.FAMILY)
     assert all(re.fullmatch(r"[\w-]+\.(svg|png|pdf)", name) for name in files_of(awkward.folder))
     assert fitted("a\x00\n\U000e0fff", 500) == "a [U+E0FFF]"
+
+
+def test_the_small_font_of_a_pdf_draws_what_the_whole_one_would(tmp_path, monkeypatch):
+    small, whole = TTFont(pdf_fonts._small_font()), TTFont(findfont("DejaVu Sans"))
+    assert all(outline_of(character, small) == outline_of(character, whole) for character in "Agé²−%")
+    before = render(BARS[0])
+    monkeypatch.setattr(mpl, "get_cachedir", lambda: tmp_path)
+    monkeypatch.setattr(pdf_fonts, "_small_font", cache(pdf_fonts._small_font.__wrapped__))
+    assert render(BARS[0]) == before and len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_figure_of_ones_own_gets_its_chinese_font():
+    with styled():
+        (figure := Figure(layout="constrained")).add_subplot().barh(["产量"], [1])
+    with warnings.catch_warnings(action="error"):  # of a missing glyph
+        assert "产量" in figure_files(figure)[".svg"].decode()
 
 
 def test_fitted_text_fits_and_loses_nothing_that_has_room():
