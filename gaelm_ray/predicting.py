@@ -12,6 +12,7 @@ import pandas as pd
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.model.files import read_model
 from gaelm_ray.model.model import Model
+from gaelm_ray.model.support import support_of
 from gaelm_ray.prediction_files import OUTSIDE_COLUMN, check_name, check_replaceable, write_predictions
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.streams import printing
@@ -87,7 +88,7 @@ def _predicted(
     """The table with the new columns, and the names of its inputs."""
     if interval is not None:
         model.check_level(interval)
-    frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say)
+    frame, inputs = read_inputs(table, model.columns, model.target_columns, settings, _say, support_of(model).names)
     names = [column.name for column in model.columns]
     names = names if set(names) <= set(frame.columns) else list(frame.columns)
     if threshold:

@@ -10,7 +10,7 @@ import pandas as pd
 from gaelm_ray.catalog import METHODS
 from gaelm_ray.methods.metrics import BETWEEN_CLASSES
 from gaelm_ray.stored.entry import Entry
-from gaelm_ray.stored.pairs import baseline_of, is_genetic, is_grid, pairs_of, switch_between  # noqa: F401
+from gaelm_ray.stored.pairs import pairs_of
 from gaelm_ray.stored.statistics import (
     SIGNIFICANCE,
     Difference,

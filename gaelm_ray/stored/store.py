@@ -18,7 +18,9 @@ APPLICATION_ID = 0x67656C6D  # "gelm"
 KEY = "table_id, recipe_id, repeat, fold, hidden"
 TIES = "CREATE TABLE IF NOT EXISTS ties (table_id INTEGER, name TEXT, codes BLOB, PRIMARY KEY (table_id, name))"
 DETAILS = ("record", "probabilities", "fitted", "importances")  # the columns of `runs` that format 3 added
+PAGE_BYTES = 16_384  # a light run would leave up to half of a smaller page empty
 SCHEMA = f"""
+PRAGMA page_size = {PAGE_BYTES};
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};

@@ -10,7 +10,6 @@ from gaelm_ray import GAELMRegressor, load_model, save_model
 from gaelm_ray.data.dataset import Column, Dataset
 from gaelm_ray.model.tried import Tried
 
-
 POINTS = design(5, 5, 4).to_numpy()
 RESPONSES = (  # of the first, the model misses so much that its intervals still hold only half
     lambda a, b, c: 20 * np.abs(a - 1.7) + 10 * np.sin(b) * c,
