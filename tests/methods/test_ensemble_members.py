@@ -4,7 +4,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+from made_up import design
 from samples import make_dataset, training_of
+from scipy.interpolate import RegularGridInterpolator
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_score
 
@@ -145,3 +147,16 @@ def test_a_table_entered_twice_gives_about_the_model_of_the_table_entered_once()
     once, twice = (GAELMRegressor(random_state=0).fit(X.repeat(n, axis=0), y.repeat(n)) for n in (1, 2))
     assert rmse(twice.predict(new), once.predict(new)) < 0.15 * y.std()
     assert twice.history_.best_loss.min() > 0.5 * once.history_.best_loss.min()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_between_the_levels_of_a_design_it_is_about_as_good_as_straight_lines(seed):
+    def truth(rows):
+        return 20 * np.abs(rows[:, 0] - 1.7) + 10 * np.sin(rows[:, 1]) * rows[:, 2]
+
+    rng, inputs = np.random.default_rng(seed), design(5, 5, 4).to_numpy()
+    targets = truth(inputs) + rng.normal(0, 0.1, len(inputs))
+    between = rng.uniform(inputs.min(axis=0), inputs.max(axis=0), (500, 3))
+    lines = RegularGridInterpolator(list(map(np.unique, inputs.T)), targets.reshape(5, 5, 4))
+    model = GAELMRegressor(random_state=seed).fit(inputs, targets)
+    assert np.std(model.predict(between) - truth(between)) < 1.5 * np.std(lines(between) - truth(between))

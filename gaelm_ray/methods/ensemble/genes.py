@@ -10,6 +10,7 @@ import numpy as np
 SCALE_PRIOR = 1.2
 RANK_PRIOR = 1.0
 ROTATION_PRIOR = 3.0
+STEEPEST = 1.0  # an input's scale times its gap. Nodes that turn faster fit its few values, and swing between them
 MOST_ROTATED = 40  # inputs; the rotation has a gene for each pair
 
 
@@ -17,6 +18,7 @@ class Layout(NamedTuple):
     features: int
     rotation: bool = True
     ranks: bool = True
+    gaps: tuple[float, ...] = ()  # for each input, as `level_gaps` gives them
 
 
 class Gene(NamedTuple):
@@ -35,6 +37,8 @@ class Genes:
 
     def __init__(self, layout: Layout, own: tuple[Gene, ...] = (), more_scales: tuple[str, ...] = ()) -> None:
         self.features = count = layout.features
+        with np.errstate(divide="ignore"):
+            self._largest_scales = STEEPEST / np.array(layout.gaps or 0.0)
         rotated = layout.rotation and count <= MOST_ROTATED
         genes = [
             Gene("alpha", -2.0, 2.0, -16, 5),  # log α
@@ -68,7 +72,8 @@ class Genes:
         return math.exp(genome[self.at[name].start])
 
     def scales(self, genome: np.ndarray) -> np.ndarray:
-        return np.exp(genome[self.at["scales"]]) * (self.factor(genome, "steepness") / self.features**0.5)
+        wanted = np.exp(genome[self.at["scales"]]) * (self.factor(genome, "steepness") / self.features**0.5)
+        return np.minimum(wanted, self._largest_scales)
 
     def bias(self, genome: np.ndarray) -> float:
         return self.factor(genome, "bias") * self.factor(genome, "steepness")

@@ -17,6 +17,7 @@ from gaelm_ray.methods.ensemble.rough import Rough
 from gaelm_ray.methods.ensemble.screening import FEWEST_SCREENED, screen
 from gaelm_ray.methods.ensemble.smooth import SEARCH_NODES, Smooth
 from gaelm_ray.methods.ensemble.stacking import mix, stack
+from gaelm_ray.methods.ensemble.views import level_gaps
 from gaelm_ray.methods.ensemble.widening import at_widths, widen
 from gaelm_ray.methods.searches import search_record
 from gaelm_ray.methods.tasks import Call, Fit, Request, Shape, Steps, Task, call
@@ -32,7 +33,8 @@ PROMISING_SHARE = 0.15  # the rough member may find on more rows what would make
 def fit(request: Request, parts: Parts = WHOLE) -> Steps[Fit]:
     settings, rng = request.settings, request.rng
     shape, independent, classes = yield from call(survey)
-    kinds = plan.kinds_for(parts, settings, request.hidden, shape, independent, rng, classes)
+    gaps = yield from call(level_gaps, settings.scale)
+    kinds = plan.kinds_for(parts, settings, request.hidden, shape, independent, rng, classes, gaps)
     total = max(settings.population, settings.offspring or 0) * max(len(kind.genes().start) for kind in kinds)
     if total > MAX_GENES:
         raise InputError(

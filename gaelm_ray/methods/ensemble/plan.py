@@ -48,10 +48,11 @@ def kinds_for(
     independent: bool,
     rng: np.random.Generator,
     classes: bool = False,
+    gaps: tuple[float, ...] = (),
 ) -> list[Kind]:
     """One for each island. For classes, the member with margins earns more than a third smooth one."""
     rows, features, _ = shape
-    layout = Layout(features, parts.rotation, parts.ranks)
+    layout = Layout(features, parts.rotation, parts.ranks, gaps)
     search_rows, nodes = min(rows, int(np.clip(rows // 3, *SEARCH_ROWS))), min(hidden or SEARCH_NODES, SEARCH_NODES)
     kinds: list[Kind] = [
         Smooth(layout, search_rows, int(rng.integers(2**63)), settings.activation or activation, nodes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gaelm_ray.data.scaling import Scaling
 from gaelm_ray.methods.workspace import Training
+from gaelm_ray.model.tried import Tried
 
 QUANTILES = 33
 QUANTILE_ROWS = 20_000
@@ -52,3 +53,18 @@ def fit_views(training: Training, scale: str) -> Views:
     binary = ((ordered == low) | (ordered == high)).all(axis=0)
     signs = np.sign((knots - low) + (knots - high))
     return Views(scaling, np.where(binary, signs, plain), np.where(binary, signs, ranked))
+
+
+def level_gaps(training: Training, scale: str) -> tuple[float, ...]:
+    """For each feature that was tried at only a few values, their usual distance in the plain view. Otherwise 0."""
+    if (tried := Tried.fit(training.dataset)) is None:
+        return ()
+    features = training.encoder.source.searchsorted(tried.columns)
+    rows = np.tile(training.encoder.fill, (len(tried.values), 1))
+    rows[:, features] = tried.values
+    gaps = np.zeros(rows.shape[1])
+    levels = training.derive(fit_views, scale).blend(0).transform(rows)
+    for feature in features:
+        if len(steps := np.diff(np.unique(levels[:, feature]))) > 1:
+            gaps[feature] = np.median(steps)
+    return tuple(gaps.tolist())
