@@ -1,9 +1,9 @@
 """The test error of `ensemble`, beside `classic`, four scikit-learn models and CatBoost, on a folder of tables.
 
-    python benchmarks/accuracy.py FOLDER [peers] [parts] [uncapped] [--quick]
+    python benchmarks/accuracy.py FOLDER [peers] [parts] [uncapped] [kelm] [kelm_searches] [--quick]
 
 FOLDER holds index.csv, with the columns `name` and `task`, and NAME.csv for each table, with the target last.
-Text and gaps are allowed. CatBoost is left out unless it is installed.
+Text and gaps are allowed. CatBoost is left out unless it is installed. The last two sections set `kelm` beside `svm`.
 
 Each table is split 70/30 with the seeds 0, 1, ...: 6, 3 or 2 times for under 450, under 1,100
 or more rows, and with --quick 3, 2 or 1 times.
@@ -35,7 +35,7 @@ from gaelm_ray.methods.dispatch import fit_table, sizes_of
 from gaelm_ray.methods.ensemble.plan import Parts
 from gaelm_ray.methods.tasks import Request
 from gaelm_ray.methods.workspace import Workspace
-from gaelm_ray.settings.method import method_settings
+from gaelm_ray.settings.method import SEARCHES, method_settings
 from gaelm_ray.tables.frames import describe_frame
 
 CAP = 1500
@@ -56,6 +56,10 @@ PARTS = {  # the recipe, and the settings
     "No rank genes": (Parts(ranks=False), {}),
     "No widening: 128 nodes a member": (Parts(widening=False), {}),
     "No stacking: equal shares": (Parts(stacking=False), {}),
+}
+KELMS = {  # the settings of each variant
+    **{f"`kelm`, `search = {search}`": {"search": search, "max_evaluations": 80} for search in SEARCHES},
+    "`kelm`, `generations = 0`": {"generations": 0},
 }
 
 
@@ -111,6 +115,8 @@ def fit(method, training, seed, part):
     if method not in RIVALS:
         training = replace(training, twins=find_twins(training))
     recipe, values = PARTS[part] if part else (None, {})
+    if method in KELMS:
+        method, values = "kelm", KELMS[method]
     settings, workspace = method_settings(method, values), Workspace(training, whole_table(training, seed))
     request = Request(settings, sizes_of(settings)[0], np.random.default_rng(seed), complete=not part)
     steps, results = ensemble.fit(request, recipe) if part else fit_table(request), None
@@ -119,15 +125,6 @@ def fit(method, training, seed, part):
             results = [task.perform(workspace) for task in steps.send(results)]
         except StopIteration as end:
             return end.value.model
-
-
-def probabilities(method, model, test):
-    if method == "ensemble":
-        return model.probabilities(test.inputs)[0]
-    [forest], shares = model.estimators, np.zeros((len(test), len(test.target_columns[0].categories)))
-    scaled = model.scaling.transform(model.encoder.transform(test.inputs))
-    shares[:, forest.classes_.astype(int)] = forest.predict_proba(scaled)
-    return shares
 
 
 @cache
@@ -140,12 +137,12 @@ def measure(name, method, cap, part):
         loss = cover = np.nan
         if test.task == "classification":
             error = 100 * np.mean(misses > 0) + 0.5
-            if method in ("ensemble", "forest") and not part:
-                shares = probabilities(method, model, test)
+            if method in ("ensemble", "kelm", "forest") and not part:
+                [shares] = model.probabilities(test.inputs)
                 loss = log_loss(test.targets[:, 0], shares, labels=range(shares.shape[1]))
         else:
             error = np.sqrt(np.mean(misses**2))
-            if method == "ensemble" and not part:
+            if method in ("ensemble", "kelm") and not part:
                 low, high = model.interval(test.inputs, 0.9)
                 cover = np.mean((low <= test.targets) & (test.targets <= high))
         scores.append((error, loss, cover, seconds))
@@ -165,10 +162,14 @@ def names_of(task):
     return [name for name, table in tables().items() if table.task == task]
 
 
+def rounded(error):
+    return f"{float(f'{error:.3g}'):,g}"
+
+
 def show_tables(names, methods, cap):
     header("Table", "Rows × inputs", *methods, "Over the best of four")
     for name in names:
-        errors = [f"{float(f'{result(method, name, cap).error:.3g}'):,g}" for method in methods]
+        errors = [rounded(result(method, name, cap).error) for method in methods]
         row(name, "{:,} × {}".format(*tables()[name].inputs.shape), *errors, f"{ratio(name, cap=cap):.2f}")
     means = [f"{geometric_mean(ratio(name, method, cap) for name in names):.3f}" for method in methods]
     row("Over the best of four, geometric mean", "", *means, means[-1])
@@ -204,10 +205,50 @@ def uncapped():
     show_tables(sorted(tables(), key=lambda name: -len(tables()[name]))[:5], [*RIVALS, "ensemble"], None)
 
 
+def over_svm(method, names, what="error"):
+    return geometric_mean(getattr(result(method, name), what) / getattr(result("svm", name), what) for name in names)
+
+
+def halves():
+    """`kelm` was designed on the first table and every second one from there."""
+    names = list(tables())
+    return {"Used in design": names[::2], "Kept back": names[1::2], "All": names}
+
+
+def kelm():
+    for task in ("classification", "regression"):  # loading the libraries is no part of a fit's time
+        seed, training, _ = next(splits(tables()[names_of(task)[0]], 200))
+        for method in ("kelm", "svm"):
+            fit(method, training, seed, None)
+    header("Table", "Rows × inputs", "svm", "kelm", "Over the SVM's", "Time over the SVM's")
+    for name, table in tables().items():
+        errors = [rounded(result(method, name).error) for method in ("svm", "kelm")]
+        ratios = [f"{over_svm('kelm', [name], what):.2f}" for what in ("error", "seconds")]
+        row(name, "{:,} × {}".format(*table.inputs.shape), *errors, *ratios)
+    header("Tables", "Error", "Classes", "Numbers", "Total time", "Time, geometric mean", "Inside 90 % intervals")
+    for half, names in halves().items():
+        classes, numbers = ([n for n in names if n in names_of(task)] for task in ("classification", "regression"))
+        ours, theirs = (sum(result(method, name).seconds for name in names) for method in ("kelm", "svm"))
+        covers = [100 * result("kelm", name).cover for name in numbers]
+        row(
+            half,
+            *(f"{over_svm('kelm', some):.3f}" for some in (names, classes, numbers)),
+            f"{ours / theirs:.2f} ({ours:.1f} s, {theirs:.1f} s)",
+            f"{over_svm('kelm', names, 'seconds'):.2f}",
+            f"{np.mean(covers):.1f} % ({min(covers):.0f} to {max(covers):.0f} %)",
+        )
+
+
+def kelm_searches():
+    header("Error over the SVM's", *halves())
+    for method in KELMS:
+        row(method, *(f"{over_svm(method, names):.3f}" for names in halves().values()))
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sections = {section.__name__: section for section in (peers, parts, uncapped)}
+    sections = {section.__name__: section for section in (peers, parts, uncapped, kelm, kelm_searches)}
     with one_thread():
         for chosen in [word for word in sys.argv[2:] if word != "--quick"] or sections:
             sections[chosen]()
