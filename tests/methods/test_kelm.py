@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_friedman1
+from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVR
 
@@ -201,6 +202,16 @@ def test_rows_of_little_weight_count_for_little():
     spoilt = np.arange(200) % 2 == 0
     weighted = regressor(X[:200], y[:200] + 5 * spoilt, {"sample_weight": np.where(spoilt, 1e-4, 1)})
     assert weighted.score(X[200:], y[200:]) > 0.9
+
+
+def test_balanced_weights_find_a_rare_class_and_do_not_learn_its_rows_by_heart():
+    scores = []
+    for seed in range(4):
+        y = np.arange(2200) % 25 == 0
+        X = np.random.default_rng(seed).normal(size=(2200, 4)) + y[:, None]
+        model = classifier(X[:200], y[:200], class_weight="balanced")
+        scores.append(balanced_accuracy_score(y[200:], model.predict(X[200:])))
+    assert np.mean(scores) > 0.75  # the best possible is 0.84
 
 
 def test_a_few_inputs_are_found_among_many_more_than_there_are_rows():

@@ -36,8 +36,8 @@ def untuned(columns: int) -> Tuning:
 class Genes:
     """The logs of factors on the pilot's ridge and width, how far its scales are followed, and columns' own logs.
 
-    The pilot suits independent rows and a loss of ours. On groups or a series it fits what the rows share, with too
-    narrow a kernel and too little ridge. Unless it is `trusted`, the genes reach as far above the untuned kernel too.
+    The pilot fits what the rows of a group or a period share, and takes a heavy row for one without noise. Its kernel
+    is then too narrow and its ridge too small, so unless it is `trusted` the genes reach as far above the untuned ones.
     """
 
     pilot: Tuning

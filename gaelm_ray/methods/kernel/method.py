@@ -49,9 +49,6 @@ def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, d
     """The genes, the count of distinct rows, and what is recorded of the search's loss."""
     dataset = training.derive(distinct_rows).dataset
     rows = training.derive(KernelRows, count_searched(len(dataset)), settings.fitness, settings.loss)
-    first, independent = untuned(len(dataset.columns)), not dataset.ordered and dataset.groups is None
-    worth = len(rows.sample) if independent else _worth(training, len(rows.sample), first)
-    genes = Genes(pilot(rows, first, worth), independent and not isinstance(settings.loss, Custom), worth)
     hinge = settings.loss == "auto" and dataset.task == "classification"
     record = {
         **rows.sample.record,
@@ -60,15 +57,24 @@ def _survey(training: Training, settings: MethodSettings) -> tuple[Genes, int, d
         "fitted_rows": len(dataset),
         "merged": len(dataset) < len(training.dataset),
     }
-    return genes, len(dataset), record
+    return _genes(training, settings, rows), len(dataset), record
+
+
+def _genes(training: Training, settings: MethodSettings, rows: KernelRows) -> Genes:
+    dataset = rows.sample.dataset
+    plain = dataset.weights is None and dataset.groups is None and not dataset.ordered
+    first = untuned(len(dataset.columns))
+    worth = len(dataset) if plain else _worth(training, len(dataset), first)
+    return Genes(pilot(rows, first, worth), plain and not isinstance(settings.loss, Custom), worth)
 
 
 def _worth(training: Training, limit: int, tuning: Tuning) -> float:
-    """How many independent rows the search's rows are worth, by how their left-out residuals go together."""
+    """How many independent rows the search's rows are worth, by their weights and how their residuals go together."""
     rows = training.derive(KernelRows, limit, "loo", "auto")
     sample = rows.sample
     residuals = np.nan_to_num(sample.wanted - rows.ridge(tuning).outputs(tuning.alpha))
-    return independent_rows(sample.dataset, sample.scored_rows, residuals.T) * limit / len(sample.scored)
+    share = independent_rows(sample.dataset, sample.scored_rows, residuals.T) / len(sample.scored)
+    return limit * share / np.mean(sample.roots**4)  # the weights average 1
 
 
 def objective(

@@ -19,7 +19,10 @@ FLAT = 1.0  # a slope below this makes a shorter step
 
 
 def pilot(rows: KernelRows, tuning: Tuning, worth: float) -> Tuning:
-    """From `tuning`, by resilient steps: each grows while its slope keeps its sign, and shrinks when that turns."""
+    """From `tuning`, by resilient steps: each grows while its slope keeps its sign, and shrinks when that turns.
+
+    The rows are `worth` so many independent ones against the prior.
+    """
     strides = np.repeat(STRIDES, [1, 1, len(tuning.log_scales)])
     before = np.zeros(len(strides))
     for _ in range(STEPS):
