@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from gaelm_ray import __version__
 from gaelm_ray.language import message, tr, tr_count
 from gaelm_ray.report.facts import runs_of
-from gaelm_ray.report.findings import grouped
+from gaelm_ray.report.findings import distinct, grouped
 from gaelm_ray.report.model_account import model_paragraphs
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import listed, prose, span
@@ -53,7 +53,8 @@ def _protocol(verdict: Verdict) -> Iterator[str]:
     if results.ranking and results.ranking.p >= 0:
         yield tr("The methods' ranks over the data sets were compared by Friedman's test.")
     sentence = message("The software was gaelm_ray {version}, with the random seed {seed}.")
-    yield tr(sentence, version=__version__, seed=results.protocol["seed"])
+    versions = distinct(str(version).partition("+")[0] for version in results.machines.get("gaelm_ray", [__version__]))
+    yield tr(sentence, version=listed(versions), seed=results.protocol["seed"])
 
 
 def _split(data: str, table: TableInfo) -> str:
@@ -99,7 +100,8 @@ def _kept_whole(table: TableInfo) -> Iterator[str]:
     """Nothing checks the groups of a separate test table against those of the training rows."""
     if table.horizon:
         return
-    if table.task == "classification" and not table.fixed_test_set:
+    by_rows = not table.fixed_test_set and "groups" not in table.kept_whole
+    if by_rows and table.task == "classification" and len(table.target_columns) == 1:
         yield tr("The division was stratified by class.")
     if "groups" in table.kept_whole and table.splitter.kind != "given":
         if table.group_columns:

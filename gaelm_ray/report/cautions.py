@@ -73,8 +73,6 @@ def _tests(verdict: Verdict) -> Iterator[str]:
         yield tr("On a series, the test is the Diebold-Mariano test.")
     yield verdict.correction()
     yield tr("The lack of a significant difference does not show that two methods are equal.")
-    if any(map(verdict.budgets.uneven_evaluations, verdict.rows.values())):
-        yield tr("To give every search the same budget, set max_evaluations.")
 
 
 def _repeats(results: StoredResults) -> Iterator[str]:
@@ -105,7 +103,9 @@ def _repeats(results: StoredResults) -> Iterator[str]:
 
 
 def _attribution(verdict: Verdict) -> Iterator[str]:
-    """Whether a difference from the baseline can be put down to the GA."""
+    """Whether a difference can be put down to the GA."""
+    if any(map(verdict.budgets.uneven_evaluations, verdict.rows.values())):
+        yield tr("To give every search the same budget, set max_evaluations.")
     methods = verdict.results.methods
     if not verdict.genetic:
         yield tr("No GA-ELM was run, so these results say nothing of the GA.")

@@ -98,7 +98,7 @@ def _members(runs: Sequence[Alike]) -> str:
             name = tr(MEMBERS[kind]) if kind in MEMBERS else tr("an ELM with {kind} nodes", kind=tr(ACTIVATIONS[kind]))
             share = share_of_runs(kept, count_of(runs))
             members.append(name if kept == count_of(runs) else tr("{name} ({details})", name=name, details=share))
-    return tr("The final model kept {members}.", members=listed(members, len(members)))
+    return tr("The final model kept these kinds of member: {members}.", members=listed(members, len(members)))
 
 
 def _weights(facts: Facts) -> str:

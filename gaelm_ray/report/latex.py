@@ -10,6 +10,7 @@ from gaelm_ray.report.wording import NBSP, more_rows, one_line, prose
 
 FLOAT_ROWS = 40  # what a page holds
 MOST_ROWS = 400
+MOST_NUMBERS = 5  # columns of them, side by side
 PACKAGES, CHINESE = r"\usepackage{booktabs,graphicx}", r"\usepackage{ctex}"
 SPELLINGS = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
@@ -40,21 +41,31 @@ def _floats(listing: Listing) -> Iterator[str]:
     grid, caption = listing.grid, listing.caption
     if grid.left_out:
         caption = prose([caption, more_rows(grid.left_out, listing.rest)])
-    columns = "l" * grid.text_columns + "r" * (len(grid.header) - grid.text_columns)
     for start in range(0, len(grid.rows), FLOAT_ROWS):
-        header, *rows = (
-            "    " + " & ".join(map(escape, row)) + r" \\"
-            for row in [grid.header, *grid.rows[start : start + FLOAT_ROWS]]
-        )
         title = prose([caption, tr("Continued.")]) if start else caption
-        lines = [
-            r"\begin{table}[htbp]",
-            r"  \centering\small",
-            rf"  \caption{{{escape(title)}}}",
-            r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"  \begin{{tabular}}{{{columns}}}",
-            *(r"    \toprule", header, r"    \midrule", *rows, r"    \bottomrule"),
-            r"  \end{tabular}}",
-            r"\end{table}",
-        ]
-        yield "\n".join(lines) + "\n"
+        rows = [grid.header, *grid.rows[start : start + FLOAT_ROWS]]
+        lines = [r"\begin{table}[htbp]", r"  \centering\small", rf"  \caption{{{escape(title)}}}"]
+        for part in _halves(rows, grid.text_columns):
+            lines += _tabular(part, grid.text_columns)
+        yield "\n".join([*lines, r"\end{table}"]) + "\n"
+
+
+def _halves(rows: list[list[str]], text_columns: int) -> list[list[list[str]]]:
+    """A wide table is set as two, one under the other, where the page has room: shrunk to fit, it could not be read."""
+    numbers = len(rows[0]) - text_columns
+    if numbers <= MOST_NUMBERS or 2 * len(rows) > FLOAT_ROWS:
+        return [rows]
+    middle = text_columns + (numbers + 1) // 2
+    return [[row[:middle] for row in rows], [row[:text_columns] + row[middle:] for row in rows]]
+
+
+def _tabular(rows: list[list[str]], text_columns: int) -> list[str]:
+    header, *body = ("    " + " & ".join(map(escape, row)) + r" \\" for row in rows)
+    columns = "l" * text_columns + "r" * (len(rows[0]) - text_columns)
+    return [
+        r"  \par\smallskip",
+        r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"  \begin{{tabular}}{{{columns}}}",
+        *(r"    \toprule", header, r"    \midrule", *body, r"    \bottomrule"),
+        r"  \end{tabular}}",
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.language import message, tr
 from gaelm_ray.report.findings import Row, by_table, distinct, grouped
 from gaelm_ray.report.tabulation import Grid, Tabulation, ci_heading, interval
@@ -10,6 +11,10 @@ from gaelm_ray.report.wording import MISSING, capitalised, listed, metric_name, 
 
 MOST_DETAILED = 60  # rows of single targets, classes or inputs
 MOST_RANKED = 10  # inputs of one label
+NODES = {
+    "ensemble": message("An ensemble's nodes are those of all its members."),
+    "kernel": message("A kernel ELM has a node for each centre of its kernel."),
+}
 
 
 class Listing(NamedTuple):
@@ -42,7 +47,9 @@ def _main_caption(tabulation: Tabulation, data: str, header: list[str]) -> Itera
             count=len(table.target_columns),
         )
     if tr("Hidden nodes") in header:
-        yield tr("The number of hidden nodes is the median over the runs; an ensemble's counts all its members.")
+        yield tr("The number of hidden nodes is the median over the runs.")
+        codes = {METHODS[entry.settings["method"]].code for entry in tabulation.results.groups[data]}
+        yield from (tr(sentence) for code, sentence in NODES.items() if code in codes)
     if tr("Evaluations") in header:
         yield tr("Evaluations are those of the fitness function in one split, on average.")
 
@@ -136,12 +143,18 @@ class Listings:
         shown = [row for own in steady.values() for row in own[:MOST_RANKED]][:most]
         header = [tr("Method"), tr("Input"), tr("Rank"), tr("Importance"), ci_heading()]
         grid = Grid(header, list(map(self._importance, shown)), 2, sum(map(len, steady.values())) - len(shown))
-        caption = tr(
-            "The importance of an input of {table} is the rise in squared test error when it is shuffled, as a share "
-            "of the target's variance (mean ± standard deviation). Only inputs whose importance was significantly "
-            "above zero are ranked.",
-            table=data,
-        )
+        if self.results.tables[data].task == "classification":
+            meaning = message(
+                "The importance of an input of {table} is the rise in the Brier score on the test rows when it is "
+                "shuffled, as a share of the target's variance (mean ± standard deviation)."
+            )
+        else:
+            meaning = message(
+                "The importance of an input of {table} is the fall in R² on the test rows when it is shuffled "
+                "(mean ± standard deviation)."
+            )
+        ranked = tr("Only inputs whose importance was significantly above zero, allowing for their number, are ranked.")
+        caption = prose([tr(meaning, table=data), ranked])
         if unranked := distinct(self.names[row.method] for row in found if row.method not in steady):
             caption = prose([caption, tr("For {names}, there was no such input.", names=listed(unranked))])
         yield Listing(tr("Importance of the inputs"), caption, grid, "importances.csv")

@@ -105,7 +105,7 @@ def _searched(runs: Sequence[Alike]) -> Iterator[str]:
 def _rivals(runs: Sequence[Alike]) -> Iterator[str]:
     by_name = grouped(runs, lambda run: run.name)
     models = [_described(name, own[0].facts) for name, own in by_name.items()]
-    yield tr("The comparison included the following: {models}.", models=tr("; ").join(models))
+    yield tr("The comparison included {models}.", models=tr("; ").join(models))
     on_tables = [run for run in runs if METHODS[run.facts["method"]].code]
     for scale, some in grouped(on_tables, lambda run: run.facts.get("scale", "standard")).items():
         if scale == "standard":
@@ -125,7 +125,7 @@ def _described(name: str, facts: Facts) -> str:
     return (
         description
         if name.casefold() in description.casefold()
-        else tr("{name} ({details})", name=description, details=name)
+        else tr("{name}, which is {description}", name=name, description=description)
     )
 
 

@@ -131,7 +131,7 @@ def _about(table: TableInfo) -> str:
     rows = tr_count("{count:,} row", "{count:,} rows", table.rows)
     inputs = tr_count("{count:,} input", "{count:,} inputs", len(table.columns))
     purpose = tr(PURPOSES[table.purpose], targets=listed([column.name for column in table.target_columns], 4))
-    return " · ".join([rows, inputs, purpose])
+    return " · ".join([rows, inputs, purpose] if table.columns else [rows, purpose])
 
 
 def _ranks(verdict: Verdict) -> Grid:

@@ -61,7 +61,7 @@ class Verdict:
             if not told and (rivals := self._with_rivals(label, every, featured)):
                 found.append(self._in_brief(rivals, placed=False))
         found += [self._in_brief(others, placed=False)] if others and not told else []
-        return found + [self._in_figures(row) for [row] in self._switched(every)]
+        return found + [self._in_figures(row) for row in self._switched(every)[: 2 * MOST_FEATURED]]
 
     def _across_tables(self) -> list[Finding]:
         """A win over the baseline must not hide a loss to another method."""
@@ -72,8 +72,7 @@ class Verdict:
             rivals = self._with_rivals(label, every, featured)
             more = chain(self._outcomes.steadiness(rows, placed), self._outcomes.errors(rivals, placed))
             found.append(self._in_brief(rows, placed, more, rivals))
-        found += [self._in_brief(others, placed)] if others else []
-        return found + [self._in_brief(rows, placed) for rows in self._switched(every)]
+        return found + [self._in_brief(rows, placed) for rows in (others, self._switched(every)) if rows]
 
     def _nothing_compared(self) -> Finding:
         if not any(len(entry.splits) for entry in self.results.entries):
@@ -114,9 +113,8 @@ class Verdict:
         """Whether it is of one method with and without a setting, such as `select_inputs`."""
         return bool(switch_between(self._entries[row.data, row.method], self._entries[row.data, row.baseline]))
 
-    def _switched(self, every: Sequence[Row]) -> list[list[Row]]:
-        pairs = grouped(filter(self._is_switch, every), lambda row: (row.method, row.baseline))
-        return list(pairs.values())[: 2 * MOST_FEATURED]
+    def _switched(self, every: Sequence[Row]) -> list[Row]:
+        return list(filter(self._is_switch, every))
 
     def _in_brief(self, rows: list[Row], placed: bool, more: Iterable[str] = (), rivals: Sequence[Row] = ()) -> Finding:
         detail = prose(chain(more, self.budgets.unevenness([*rows, *rivals])))

@@ -1,7 +1,9 @@
 """Small jobs, run once for all the report's tests."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from made_up_series import seasonal
 from samples import make_frame
 
 import gaelm_ray
@@ -44,3 +46,24 @@ def awkward(job):
     frame.columns = [*AWKWARD, "<i>好瓜</i> $x^2$"]
     frame[frame.columns[-1]] = np.array([*AWKWARD[:3], "甜" * 60])[frame.iloc[:, -1].str[1].astype(int)]
     return job({"西瓜 <u>&$_%[1]": frame}, True)
+
+
+@pytest.fixture(scope="session")
+def series(job):
+    frame = pd.DataFrame({"月份": pd.date_range("2010-01", periods=96, freq="MS"), "销量": seasonal(96)})
+    return job({"销售": frame}, True, horizon=3, method="elm,classic,ensemble,seasonal,ets", repeats=2, language="zh")
+
+
+@pytest.fixture(scope="session")
+def rare(job):
+    frame = make_frame(rows=200).set_axis(["温度", "转速", "振动", "油压", "状态"], axis=1)
+    frame = frame.assign(状态=np.where(frame.状态 > frame.状态.quantile(0.92), "故障", "正常"))
+    frame.insert(0, "机组", np.arange(200) // 5)
+    return job({"风机": frame}, True, group="机组", class_weight=["none", "balanced"], language="zh")
+
+
+@pytest.fixture(scope="session")
+def ten(job):
+    frame = make_frame().set_axis(["水泥", "矿渣", "粉煤灰", "龄期", "强度"], axis=1)
+    methods = "elm,classic,ensemble,pso,ssa,cmaes,kelm,linear,pls,svm"
+    return job({"混凝土": frame}, True, method=methods, repeats=2, language="zh")

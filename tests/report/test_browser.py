@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from fontTools.ttLib import TTFont
+from report_language import english_in, in_language
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 OVERFLOWING = """[...document.querySelectorAll('html, body *')].filter(element => {
@@ -26,9 +27,15 @@ def browser():
         browser.close()
 
 
-@pytest.mark.parametrize("name", ["published", "numbers", "twelve", "awkward"])
-def test_the_page_stands_alone_with_no_error_and_fits_a_phone_and_a_desktop(browser, request, name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [(name, "en") for name in ("published", "numbers", "twelve", "awkward")]
+    + [(name, language) for name in ("series", "rare", "ten") for language in ("zh", "en")],
+)
+def test_the_page_stands_alone_with_no_error_and_fits_a_phone_and_a_desktop(browser, request, name, language, tmp_path):
     results = request.getfixturevalue(name)
+    if results.language != language:
+        results = in_language(results, language, tmp_path / "results")
     address = shutil.copyfile(results.folder / "report.html", tmp_path / "alone.html").as_uri()
     requests, errors = [], []
     with browser.new_context(offline=True) as context:
@@ -38,18 +45,22 @@ def test_the_page_stands_alone_with_no_error_and_fits_a_phone_and_a_desktop(brow
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-        for width in (320, 390, 900, 1280):
+        for width in (320, 390, 900, 990, 1280):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate(OVERFLOWING) == []
         loaded = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
         assert loaded == [True] * len(list(results.folder.glob("figures/*.svg")))
-        assert page.locator("h2").first.inner_text() == "Verdict"
+        assert page.locator("h2").first.inner_text() == {"en": "Verdict", "zh": "结论"}[language]
+        assert page.get_attribute("html", "lang") == language
         assert page.locator("b, i, u").count() == 0
         text = page.inner_text("body")
         for data, table in results.tables.items():
             assert data in text and all(column.name in text for column in table.columns + table.target_columns)
         fonts = page.evaluate("Promise.all([...document.fonts].map(font => font.load())).then(all => all.length)")
-        assert fonts == (name == "awkward")
+        assert fonts == (name not in ("published", "numbers", "twelve"))
+        if language == "zh":
+            page.evaluate("document.querySelectorAll('code').forEach(code => code.remove())")
+            assert english_in(page.inner_text("body") + page.title()) == set()
     assert [url for url in requests if not url.startswith("data:")] == [address] and errors == []
 
 

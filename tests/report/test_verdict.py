@@ -1,5 +1,7 @@
 """The comparisons, and the sentences that are made of them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy import stats
 from gaelm_ray import load_results
 from gaelm_ray.experiment.driver import rebuild
 from gaelm_ray.report.cautions import cautions, ranking_sentence, unfinished
+from gaelm_ray.report.tabulation import Tabulation
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.tables.bundled import SAMPLES
 
@@ -187,3 +190,35 @@ def test_tables_are_ranked_as_scipy_ranks_them(job):
     expected = errors.rank(axis=1).mean()
     pd.testing.assert_series_equal(pd.Series(results.ranking.mean_ranks)[expected.index], expected, check_names=False)
     assert results.ranking[2:] == pytest.approx(tuple(stats.friedmanchisquare(*errors.to_numpy().T)))
+
+
+def test_a_comparison_of_unequal_sizes_or_budgets_says_so_in_the_headline(job):
+    results = job({"t": make_frame()}, method="elm,classic,ensemble,pso", hidden=None, repeats=1, save="none")
+    runs = results.runs.set_index("method")
+    _, classic, ensemble, pso = Verdict(results).headline()
+    assert f"hidden nodes was {runs.hidden.ensemble:,} for GA-ELM ensemble; 30 for ELM" in ensemble.detail
+    assert f"evaluations was {runs.evaluations.classic} for GA-ELM and 24 for PSO-ELM" in classic.detail
+    assert "sizes" not in classic.detail + pso.detail and "set max_evaluations" in said(results)
+    [row] = [row for row in Tabulation(Verdict(results)).scores("t", 9).rows if row[0] == "GA-ELM ensemble"]
+    assert row[1:3] == [f"{runs.hidden.ensemble:,}", str(runs.evaluations.ensemble)]
+
+
+def test_equal_terms_are_not_called_unequal(job):
+    results = job(make_frame(), method="elm,classic,pso", hidden="2,20", max_evaluations=20, save="none")
+    assert "unequal" not in said(results) and "max_evaluations" not in said(results)
+
+
+def test_an_interval_excludes_zero_exactly_where_its_p_is_significant(job):
+    results = job({"t": make_frame()}, method="elm,classic,pso", save="none")
+    noise = np.array([0.1, -0.1, 0.2, -0.2, 0])
+    results = with_rmse(results, elm=np.full(5, 2.0), classic=1.6 + noise, pso=1.9 + 3 * noise[::-1])
+    assert ((results.comparisons.p < 0.05) & (results.comparisons.p_holm > 0.05)).any()
+    for *_, interval, p, _, _ in Tabulation(Verdict(results)).comparisons("t", 9).rows:
+        low, high = map(float, interval.replace("−", "-").split(" to "))
+        assert (low * high > 0) == (float(p.lstrip("<\xa0")) < 0.05)
+    assert "would be significant, but not after Holm's correction" in said(results)
+
+
+def test_a_gain_in_balanced_accuracy_is_not_called_a_lower_plain_error(rare):
+    assert "balanced test error" in said(rare) and not re.search("(lower|higher|in|same) test error", said(rare))
+    assert any("(class_weight=balanced)" in finding.lead for finding in Verdict(rare).headline()[1:])
