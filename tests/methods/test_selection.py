@@ -123,7 +123,6 @@ def finished(dataset, repeat, progress=None, rounds=10**6, shards=1):
     return stepper
 
 
-
 def test_a_run_is_the_same_in_shards_and_when_it_is_resumed():
     dataset = make_dataset(inputs=40, classes=2)
     whole = finished(dataset, 1).result
