@@ -84,6 +84,7 @@ def optimize(
 def _prepare(subject: Subject, request: Request, near: float, rng: np.random.Generator) -> Search:
     domains = Domains(subject, request)
     space = domains.space(request)
+    domains.check_width(space)
     say([*subject.notes, *domains.notes(request, space)])
     importances = np.zeros(len(domains.places))
     importances[: len(subject.places)] = subject.model.importances
@@ -91,11 +92,12 @@ def _prepare(subject: Subject, request: Request, near: float, rng: np.random.Gen
         if goal.place is not None:
             importances[domains.places.index(goal.place)] = importances.max()
     scattered = rng.random((PROBES, len(domains.places)))
-    anywhere = domains.space(Request()).decode(scattered)
-    nearness = Nearness(domains.columns, domains.values, importances, anywhere, rng)
+    usual = domains.space(Request())
+    nearness = Nearness(domains.columns, domains.values, importances, usual.decode(scattered), rng)
     rows = domains.values[rng.permutation(len(domains.values))[:STARTING_ROWS]]
     deviations = subject.respond(rows[:, : len(subject.places)]).std(axis=0)
-    nudge = np.array([rng.choice([-1, 1]) * variable.nudge for variable in space.variables[: len(subject.places)]])
+    nudges = [each.nudge * (own.choices is None) for each, own in zip(usual.variables, space.variables, strict=True)]
+    nudge = (nudges * rng.choice([-1, 1], len(nudges)))[: len(subject.places)]
     problem = Problem(domains, request, space, nearness, near, np.where(deviations > 0, deviations, 1), nudge)
     return Search(problem, importances, np.vstack([space.encode(rows), scattered]), rng)
 

@@ -14,6 +14,7 @@ from gaelm_ray.subject import Subject
 from gaelm_ray.tables.names import listed
 
 CODED_LEVELS = [-1, 0, 1]  # of a designed experiment, between which it is meant to be read
+MOST_FREE = 200
 MANY_DAYS = 30  # over so many, the time of day is not searched
 
 
@@ -44,6 +45,13 @@ class Domains:
                     "change sum, fix or bound"
                 )
         return space
+
+    def check_width(self, space: Space) -> None:
+        if (free := int((space.low < space.high).sum())) > MOST_FREE:
+            raise InputError(
+                f"{free:,} inputs are free, and optimize searches at most {MOST_FREE}: "
+                "fit the model with select_inputs, or drop those that nobody can set"
+            )
 
     def describe(self, total: Sum) -> str:
         """Of a sum over variables."""

@@ -22,6 +22,7 @@ FRONT_ROUNDS = 2  # in each, an island pushes on from each of some points that a
 STEPS = (-2.5, -0.3)  # powers of ten, between which a mutation's share of the range is drawn
 APART = 0.15  # of the range of the input that matters most: how far two answers differ at least
 TIE_BREAK = 1e-3  # of a goal's spread, for a unit of distance: of equal answers, the one nearer to a row wins
+LEAST_TRADE = 0.02  # in the goals' spreads: what an answer must gain in one for each that it loses in another
 FORBIDDEN = 1e6  # the least loss of a genome that breaks a constraint
 
 
@@ -123,12 +124,14 @@ class Search:
         return allowed.take(self._unbeaten(allowed.goals))
 
     def _unbeaten(self, goals: np.ndarray) -> list[int]:
-        """The best in the first goal first, and after it each that is clearly better in some goal than each before."""
-        left, kept = np.lexsort(goals.T[::-1]), []
+        """In the order of the first goal. A tiny gain in one goal does not make up for a great loss in another."""
+        scaled = goals / self._spreads
+        tilted = scaled + LEAST_TRADE * scaled.sum(axis=1, keepdims=True)
+        left, kept = tilted.sum(axis=1).argsort(kind="stable"), []
         while len(left):
             kept.append(left[0])
-            left = left[(goals[left] < goals[left[0]] - TIE_BREAK * self._spreads).any(axis=1)]
-        return kept
+            left = left[(tilted[left] < tilted[left[0]] - TIE_BREAK).any(axis=1)]
+        return sorted(kept, key=lambda index: goals[index, 0])
 
     def _extent(self, front: Trials) -> np.ndarray:
         return np.maximum(np.ptp(front.goals, axis=0), TIE_BREAK * self._spreads)

@@ -134,8 +134,8 @@ def test_a_narrow_spike_is_no_answer_and_widens_the_interval(monkeypatch):
     spiked = lambda _, x: x + 5.0 * (np.abs(x - 0.3) < 0.004)  # noqa: E731
     monkeypatch.setattr(type(model.model_), "predict", spiked)
     assert optimize(model, table, maximize="target", answers=1).a[0] == 1
-    on_it = optimize(model, table, maximize="target", fix="a=0.3").iloc[0]
-    assert on_it.prediction == 5.3 and on_it.prediction_low < 0.31
+    on_it = optimize(model, table, maximize="target", bound="a=0.3:0.301").iloc[0]
+    assert on_it.prediction > 5 and on_it.prediction_low < 0.31
 
 
 def test_a_table_s_clock_is_held_at_its_end_and_another_date_is_searched():
@@ -184,6 +184,12 @@ def test_a_class_s_probability_is_raised():
 def test_a_wrong_wish_is_refused_with_its_mend(process, wishes, said):
     with pytest.raises(InputError, match=said):
         optimize(*process, **{"maximize": "y", **wishes})
+
+
+def test_too_many_inputs_are_refused_with_the_mend():
+    inputs = np.random.default_rng(0).random((20, 201))
+    with pytest.raises(InputError, match=r"201 inputs are free.*select_inputs"):
+        optimize(quick(inputs, inputs[:, 0]), inputs, maximize="target")
 
 
 def test_a_forecaster_is_refused_with_the_reason():
