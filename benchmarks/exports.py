@@ -78,7 +78,8 @@ def difference(found, expected):
 def agreement(work, folders):
     header("Model", "ONNX", "Octave")
     for folder in folders:
-        for entry in pd.read_csv(folder / "index.csv").to_dict("records"):
+        for _, line in pd.read_csv(folder / "index.csv", dtype=str).iterrows():
+            entry = line.dropna().to_dict()
             table = folder / (entry.get("file") or f"{entry['name']}.csv")
             pairs = {f"n{n}": case_of(path, table) for n, path in enumerate(models_of(table, entry, work))}
             in_octave = run_matlab({name: case for name, (case, _) in pairs.items()}, work / table.stem)

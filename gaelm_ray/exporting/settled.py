@@ -34,7 +34,9 @@ def block_rows(model: Model) -> int:
 
 def slopes_of(knots: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Of the line that starts at each knot. It is 0 at the last, and between equal knots."""
-    runs, rises = (np.diff(points, axis=0, append=points[-1:]) for points in (knots, levels))
+    runs, rises = (
+        np.diff(points, axis=0, append=points[-1:]) for points in (knots.astype(float), levels.astype(float))
+    )
     return np.divide(rises, runs, out=np.zeros_like(runs), where=runs > 0)
 
 

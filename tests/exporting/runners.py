@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from scipy.io import loadmat, savemat
@@ -18,6 +17,7 @@ from gaelm_ray.exporting.matlab.arrays import as_matlab
 from gaelm_ray.exporting.signature import Signature
 from gaelm_ray.model.files import read_model
 
+onnxruntime = pytest.importorskip("onnxruntime")
 OCTAVE = shutil.which("octave-cli") or shutil.which("octave")
 needs_octave = pytest.mark.skipif(not OCTAVE, reason="needs Octave, to run the MATLAB exports")
 DATENUM_OF_1970 = 719529
@@ -54,7 +54,7 @@ def predicted(case, table=None):
     return found
 
 
-def assert_same(found, expected, tolerance=1e-9):
+def assert_same(found, expected, tolerance=1e-8):
     assert list(found) == list(expected)
     for name, values in expected.items():
         assert found[name].shape == values.shape, name

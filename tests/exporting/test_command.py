@@ -4,7 +4,6 @@ import json
 import sys
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
 from scipy.io import savemat
@@ -13,6 +12,7 @@ from sklearn.linear_model import Ridge
 from gaelm_ray import ELMClassifier, ELMRegressor, InputError, export_model, save_model
 from gaelm_ray.cli import main
 
+onnx = pytest.importorskip("onnx")
 ROWS = pd.DataFrame({"soil": ["clay", "沙土"] * 10, "rain": np.arange(20.0), "sown": pd.date_range("2024", periods=20)})
 
 

@@ -5,15 +5,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
 from exporting.runners import Case, assert_same, needs_octave, predicted, run_matlab, run_onnx, session_of
-from made_up_series import load, seasonal
+from made_up import stations
+from made_up_series import job, load, seasonal
 
 from gaelm_ray import GAELMForecaster, save_model
 from gaelm_ray.model.files import read_model
 
+onnx = pytest.importorskip("onnx")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
@@ -138,3 +139,14 @@ def test_onnx_refuses_a_history_that_would_give_a_wrong_forecast(case_of, spoil,
     case = case_of("hourly_windows")
     with pytest.raises(Exception, match=mend):
         run_onnx(session_of(case), spoil(case.rows))
+
+
+def test_a_model_of_several_stations_forecasts_one_at_a_time(tmp_path):
+    frame = stations(np.random.default_rng(0))
+    job(frame, tmp_path, method="elm", horizon=2, group="station", save="models")
+    case = Case(next(tmp_path.glob("models/*.npz")), frame)
+    session = session_of(case)
+    each = [run_onnx(session, rows)["prediction"] for _, rows in frame.groupby("station")]
+    assert_same({"prediction": np.vstack(each)}, predicted(case))
+    with pytest.raises(Exception, match="one row for each time"):
+        run_onnx(session, frame)

@@ -6,7 +6,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
 from exporting.runners import Case, assert_same, needs_octave, predicted, run_matlab, run_onnx, session_of
@@ -16,6 +15,7 @@ from gaelm_ray.exporting.settled import block_rows
 from gaelm_ray.model.activations import ACTIVATIONS
 from gaelm_ray.model.files import read_model
 
+onnx = pytest.importorskip("onnx")
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = {"generations": 2, "random_state": 0}
 

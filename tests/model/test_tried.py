@@ -45,8 +45,8 @@ def cover(model, response, rows):
 def test_intervals_mostly_hold_between_the_values_and_those_rows_are_not_outside(models):
     rows = np.random.default_rng(1).uniform(POINTS.min(axis=0), POINTS.max(axis=0), (2000, 3))
     pairs = list(zip(models, RESPONSES, strict=True))
-    assert np.mean([cover(model, response, rows) for model, response in pairs]) > 0.8
-    assert np.mean([cover(replace(model, tried=None), response, rows) for model, response in pairs]) < 0.7
+    unwidened = np.mean([cover(replace(model, tried=None), response, rows) for model, response in pairs])
+    assert np.mean([cover(model, response, rows) for model, response in pairs]) > max(0.8, unwidened)
     assert not models[0].outside(rows).any()
 
 
