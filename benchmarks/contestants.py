@@ -14,6 +14,7 @@ from functions import MEALPY, mealpy_round
 from measure import make_table, seconds
 
 POPULATION, GENERATIONS, CROSSOVER_RATE, ALPHA = 40, 50, 0.4, 1e-4
+MOST_ADAPTED = 1000  # genes; mealpy's `CMA_ES` factors its covariance twice a genome, and would take hours on more
 
 
 def gaelm(X, y, nodes, seed, mutation_rate=None, generations=GENERATIONS, search=None):
@@ -31,13 +32,15 @@ def intelelm(X, y, nodes, seed, mutation_rate=None, generations=GENERATIONS, sea
     classes, settings = y.dtype.kind == "i", {"pop_size": POPULATION}
     if not search:
         settings |= {"pc": CROSSOVER_RATE, "pm": mutation_rate / 10, "crossover": "one_point"}
+    too_long = search == "cmaes" and nodes * X.shape[1] > MOST_ADAPTED
+    optimiser = "Simple_CMA_ES" if too_long else MEALPY.get(search, "BaseGA")
     in_a_round = mealpy_round(search, POPULATION)
     settings["epoch"] = max(1, round(generations * POPULATION / in_a_round))
     model = (MhaElmClassifier if classes else MhaElmRegressor)(
         layer_sizes=(nodes,),
         act_name="sigmoid",
         obj_name="AS" if classes else "MSE",
-        optim=MEALPY[search] if search else "BaseGA",
+        optim=optimiser,
         optim_params=settings,
         seed=seed,
     ).fit(X, y)

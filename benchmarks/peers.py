@@ -20,26 +20,27 @@ def contestant(python, name):
     return answering(python, HERE / "contestants.py", name)
 
 
-def fits(pythons, size, rounds):
-    """IntelELM takes a minute at the medium size, so it has one turn there."""
+def fits(pythons, size, rounds, cases):
+    """Each case is a setting and its value. IntelELM has one turn where a fit takes it half a minute or more."""
     *shape, nodes = SIZES[size]
     with ExitStack() as stack:
         fitters = {name: stack.enter_context(contestant(python, name)) for name, python in pythons.items()}
-        for name, fit in fitters.items():  # imports, compiling, and EvoTorch's choice of a batch size
-            fit(shape=(50, 2) if name == "intelelm" else shape, nodes=nodes, mutation_rate=0.1, seed=0, generations=2)
-        for rate in (0.1, 1):
-            results = {name: [] for name in fitters if not name.startswith("evotorch") or rate == 1}
+        for setting, value in cases:
+            names = [name for name in fitters if not name.startswith("evotorch") or value == 1]
+            for name in names:  # imports, compiling, and EvoTorch's choice of a batch size
+                few = {"shape": (50, 2), "nodes": 5} if name == "intelelm" else {"shape": shape, "nodes": nodes}
+                fitters[name](**few, **{setting: value}, seed=0, generations=2)
+            results = {name: [] for name in names}
             for seed in range(rounds):
                 for name, found in results.items():
-                    if (name, size) != ("intelelm", "medium") or not found:
+                    if not (found and name == "intelelm" and (size == "medium" or value == "cmaes")):
                         in_a_row = 5 if size == "small" and name != "intelelm" else 1  # as the runs of a job are
-                        found.append(
-                            fitters[name](shape=shape, nodes=nodes, mutation_rate=rate, seed=seed, in_a_row=in_a_row)
-                        )
+                        asked = {"shape": shape, "nodes": nodes, setting: value, "seed": seed, "in_a_row": in_a_row}
+                        found.append(fitters[name](**asked))
             for name, found in results.items():
                 times, errors, evaluations = np.array(found).T
                 lead = spread(times / np.array(results["gaelm"])[:, 0]) if name != "gaelm" else ""
-                row(size, rate, name, spread(times), f"{median(errors):.4f}", f"{median(evaluations):.0f}", lead)
+                row(size, value, name, spread(times), f"{median(errors):.4f}", f"{median(evaluations):.0f}", lead)
 
 
 def published(python):
@@ -68,14 +69,16 @@ def main():
     parser.add_argument("--evotorch", metavar="PYTHON", help="a Python that has EvoTorch")
     parser.add_argument("--rounds", type=int, default=3, help="at the medium size; the small one gets 5 times as many")
     parser.add_argument("--only", nargs="+", default=[*SIZES, "published"])
+    parser.add_argument("--searches", nargs="+", help="of gwo, woa, ssa and cmaes: time these in place of the GA")
     options = parse_on_processor(parser)
     peers = {"intelelm": options.intelelm, "evotorch": options.evotorch, "evotorch-float32": options.evotorch}
     pythons = {"gaelm": sys.executable} | {name: python for name, python in peers.items() if python}
     print(describe_machine("this machine"))
-    header("Size", "mutation_rate", "Contestant", "Seconds", "Training MSE", "Evaluations", "Our lead")
+    setting, values = ("search", options.searches) if options.searches else ("mutation_rate", (0.1, 1))
+    header("Size", setting, "Contestant", "Seconds", "Training MSE", "Evaluations", "Our lead")
     for size in (size for size in SIZES if size in options.only):
-        fits(pythons, size, options.rounds * (5 if size == "small" else 1))
-    if "published" in options.only and options.intelelm:
+        fits(pythons, size, options.rounds * (5 if size == "small" else 1), [(setting, value) for value in values])
+    if "published" in options.only and options.intelelm and not options.searches:
         published(options.intelelm)
 
 

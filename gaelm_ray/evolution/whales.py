@@ -52,7 +52,7 @@ def _swim(
     for w in range(len(whales)):
         chance, turn, stride, pull, mate = draws[w]
         if chance < 0.5:
-            factor, pull = reach * (1 - 2 * stride), 2 * pull
+            factor, pull = -reach * (2 * stride - 1), 2 * pull
             target = best if abs(factor) < 1 else whales[int(mate * len(whales))]
         else:
             turn = 2 * turn - 1

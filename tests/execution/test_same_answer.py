@@ -1,11 +1,14 @@
 """Where and how work is done never changes a result. These tests share one Ray, started as a caller would."""
 
+import json
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from every_method import OF_SERIES, OF_TABLES
 from execution.processes import linux_only, wait_for
 from execution.rigs import LOOPBACK, Cluster
 from samples import assert_same_results, make_frame, write_table
@@ -80,6 +83,12 @@ def folder(tmp_path_factory):
         yield folder
 
 
+def assert_same_models(folder, expected):
+    for path in (expected / "models").iterdir():
+        with np.load(path) as wanted, np.load(folder / "models" / path.name) as found:
+            np.testing.assert_equal(dict(found), dict(wanted))
+
+
 @pytest.mark.parametrize("workers", [1, 2, 3])
 def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monkeypatch, callers_ray, workers, grain):
     calls, submit, dispatch = set(), Pool.submit, Scheduler._dispatch
@@ -98,12 +107,26 @@ def test_every_export_is_the_same_on_any_number_of_actors(folder, tmp_path, monk
 
     assert sum(method == ("perform" if grain == "shards" else "advance") for _, method in calls) == workers
     assert_same_results(tmp_path, folder / "inline")
-    models = sorted((folder / "inline" / "models").iterdir())
-    assert len(models) == 2 * 6
-    for path in models:
-        with np.load(path) as expected, np.load(tmp_path / "models" / path.name) as found:
-            np.testing.assert_equal(dict(found), dict(expected))
+    assert_same_models(tmp_path, folder / "inline")
+    assert len(list((tmp_path / "models").iterdir())) == 2 * 6
     wait_for(lambda: callers_ray.available_resources().get("CPU") == CPUS, "the caller's CPUs to come free")
+
+
+@pytest.mark.parametrize(
+    ("methods", "protocol"), [(OF_TABLES, {"repeats": 1}), (OF_SERIES, {"horizon": 2})], ids=["tables", "series"]
+)
+def test_every_method_of_the_catalogue_is_the_same_on_ray(tmp_path, methods, protocol):
+    write_table(tmp_path / "amounts.csv")
+    lines = ['data = "amounts.csv"', "hidden = 5", "population = 7", "generations = 4"]
+    for label, own in methods.items():
+        lines += [f"[methods.{label}]", *(f"{name} = {json.dumps(value)}" for name, value in own.items())]
+    (tmp_path / "job.toml").write_text("\n".join(lines), encoding="utf-8")
+    run = partial(gaelm_ray.run, tmp_path / "job.toml", save="predictions,history,models", **protocol)
+    assert set(run(out=tmp_path / "inline", backend="inline").runs.method) == set(methods)
+    for grain in ("runs", "shards"):
+        run(out=tmp_path / grain, backend="ray", workers=2, grain=grain)
+        assert_same_results(tmp_path / grain, tmp_path / "inline")
+        assert_same_models(tmp_path / grain, tmp_path / "inline")
 
 
 @pytest.mark.parametrize(

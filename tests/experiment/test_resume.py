@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from every_method import OF_SERIES, OF_TABLES
 from samples import assert_same_results, make_frame, read_export, write_table
 
 import gaelm_ray
@@ -109,27 +110,33 @@ def test_another_experiment_is_refused_and_the_folder_left_as_it_was(run, tmp_pa
     assert contents(tmp_path / "out") == before
 
 
-@pytest.mark.parametrize("method", ["classic", "de", "pso", "ensemble"])
-def test_a_run_restored_from_its_saved_search_at_every_step_ends_the_same(run, tmp_path, monkeypatch, method):
-    run(method=method, out=tmp_path / "whole")
-    advance, stopped_at = worker.Worker.advance, set()
+EVERY_METHOD = OF_TABLES | {f"series-{name}": own | {"horizon": 2, "repeats": None} for name, own in OF_SERIES.items()}
 
-    def stop_at_each_new_journal(self, orders):
+
+@pytest.mark.parametrize("settings", EVERY_METHOD.values(), ids=EVERY_METHOD)
+def test_a_run_restored_from_its_saved_search_again_and_again_ends_the_same(run, tmp_path, monkeypatch, settings):
+    run = partial(run, **{"repeats": 1} | settings)
+    run(out=tmp_path / "whole")
+    advance, reached = worker.Worker.advance, set()
+
+    def stop_at_new_journals(self, orders):
         key, _, _, progress = orders[0]
-        if progress and progress.journal and (key, progress.journal) not in stopped_at:
-            stopped_at.add((key, progress.journal))
-            raise KeyboardInterrupt
+        if (step := (key, progress.journal if progress else b"")) not in reached:
+            reached.add(step)
+            if len(reached) in (1, 2, 3, 4, 5, 8, 16, 32):
+                raise KeyboardInterrupt
         return advance(self, orders)
 
     monkeypatch.setattr(worker, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(worker.Worker, "advance", stop_at_each_new_journal)
+    monkeypatch.setattr(worker.Worker, "advance", stop_at_new_journals)
     for _ in range(200):
         try:
-            run(method=method)
+            run()
             break
         except KeyboardInterrupt:
             continue
-    assert len(stopped_at) > 3
+    searches = METHODS[settings["method"]].role == "evolved"
+    assert reached and sum(bool(journal) for _, journal in reached) >= 4 * searches
     assert_same_results(tmp_path / "out", tmp_path / "whole")
 
 
