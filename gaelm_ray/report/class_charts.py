@@ -14,7 +14,7 @@ from gaelm_ray.report.wording import metric_noun, prose
 MOST_IN_LINE = 120
 MOST_CLASSES = 40
 MOST_WITH_LANES = 10
-LANES = (0.13, -0.13, -0.26, 0.26)  # beside the measured class, so that no label hides another
+LANES = (1, -1, -2, 2)  # beside the measured class, so that no label hides another
 
 
 def class_exhibits(view: View, target: int) -> Iterator[Exhibit]:
@@ -38,10 +38,11 @@ def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) ->
         lanes = {view.lead if view.lead in shown else shown[0]: max(LANES)}
     else:
         lanes = dict(zip(shown, LANES, strict=False))
+    gap = min(0.14, 0.04 * len(names))
     traces = [Trace(tr("Measured"), rows.numbers, rows.actual, MEASURED, line=False)]
     for entry, lane in lanes.items():
         name = tr("{method} ({share} %)", method=view.name(entry), share=rows.score_text(entry, metric))
-        traces.append(Trace(name, rows.numbers, rows.predicted[entry] + lane, view.style(entry), line=False))
+        traces.append(Trace(name, rows.numbers, rows.predicted[entry] + lane * gap, view.style(entry), line=False))
     caption = [view.repeat_note, tr("A mark away from the measured class is a mistake.")]
     caption += [tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)), rows.thinning_note]
     plot = Plot(traces, rows.across, Scale(view.targets[target], tuple(names)))

@@ -16,8 +16,8 @@ from gaelm_ray.stored.results import StoredResults
 
 MOST_FIGURES = 96  # shared among the tables
 MOST_TABLES = 48
-MOST_FULL_TARGETS = 6
-BRIEF_FIGURES = 4
+MOST_FULL_TARGETS, BRIEF_FIGURES = 6, 4  # of more targets, each after the first has only so many figures
+MOST_TARGETS, FIRST_TARGETS = 12, 3  # and of still more, only the first few have any
 
 
 class Gallery:
@@ -64,7 +64,7 @@ class Gallery:
 
 
 def _exhibits(view: View, results: StoredResults, brief: bool) -> Iterator[Exhibit]:
-    """Those that are missed least come last. With `brief`, each target after the first has only a few."""
+    """Those that are missed least come last. With `brief`, the targets after the first have few or none."""
     yield from score_charts.overall(view)
     yield from _of_target(view, results, 0)
     yield from convergence(view)
@@ -73,7 +73,7 @@ def _exhibits(view: View, results: StoredResults, brief: bool) -> Iterator[Exhib
         yield from score_charts.setting(view, name)
     yield from input_charts.importances(view)
     yield from input_charts.selection(view, results)
-    for target in range(1, len(view.targets)):
+    for target in range(1, FIRST_TARGETS if brief and len(view.targets) > MOST_TARGETS else len(view.targets)):
         yield from islice(_of_target(view, results, target), BRIEF_FIGURES if brief else None)
 
 

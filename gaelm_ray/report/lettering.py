@@ -88,12 +88,14 @@ def _shared_length(texts: Sequence[str]) -> int:
 
 
 def _first_line(text: str, room: float) -> str:
+    """It ends with a word, unless that is too long or leaves the line nearly empty."""
     length = _likely_length(text, room)
     while length > 1 and width(text[:length]) > room:
         length -= 1
     length -= length > 1 and text[length : length + 1] in CLOSING
     line = textwrap.wrap(text, length, break_long_words=False)[0]
-    return line if length // 5 < len(line) <= length else text[:length]
+    wasteful = len(line) <= length // 5 and width(text[len(line) :].lstrip()) > room
+    return text[:length] if wasteful or len(line) > length else line
 
 
 def _likely_length(text: str, room: float) -> int:

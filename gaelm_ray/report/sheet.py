@@ -11,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, Locator, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from gaelm_ray.report.charts import Scale
 from gaelm_ray.report.lettering import LINE, SIZE, fitted, fitted_names, height, width
@@ -20,7 +20,6 @@ from gaelm_ray.report.saving import EDGE, WIDTH, give_fonts, svg_file
 AXES_HEIGHT = 132
 NAME_ROOM = 96
 MOST_LINES = 48
-NUMBER_ROOM = 30  # for the numbers beside an axis
 LINE_SAMPLE, DOT_SAMPLE, KEY_GAPS = 2.6, 0.8, 1.8  # a legend's samples and the space around one, in font sizes
 
 
@@ -34,16 +33,13 @@ class Sheet(Figure):
 
     def finish(self, x: Scale, y: Scale, tall: float = AXES_HEIGHT, key: Sequence[tuple[Artist, str]] = ()) -> None:
         """Add ticks, titles and a legend of `key`, and make the sheet so high that the axes get about `tall`."""
-        y_names = row_names(y.names)
-        x_names = fitted_names(x.names, NAME_ROOM * 0.75)
+        y_labels = _set_ticks(self.plot.yaxis, y, row_names(y.names))
+        x_labels = _set_ticks(self.plot.xaxis, x, fitted_names(x.names, NAME_ROOM * 0.75))
         y_title = fitted(y.title, tall, 2)
-        wide = WIDTH - 3 * EDGE - max(map(width, y_names), default=NUMBER_ROOM) - (height(y_title) if y_title else 0)
+        wide = WIDTH - 3 * EDGE - max(map(width, y_labels), default=0) - (height(y_title) if y_title else 0)
         x_title = fitted(x.title, wide - EDGE, 2)
-        _set_ticks(self.plot.xaxis, x, x_names)
-        _set_ticks(self.plot.yaxis, y, y_names)
         self.plot.set(xlabel=x_title, ylabel=y_title)
-        below = LINE
-        widths = [width(name) for name in x_names]
+        below, widths = LINE, [width(label) for label in x_labels]
         if any((left + right) / 2 + 0.5 > wide / len(widths) for left, right in pairwise(widths) if left and right):
             self.plot.tick_params(axis="x", labelrotation=90)
             below = max(widths)
@@ -79,24 +75,33 @@ def row_names(names: Sequence[str]) -> list[str]:
     return fitted_names(names, NAME_ROOM, min(3, max(1, MOST_LINES // max(1, len(names)))))
 
 
-def _set_ticks(axis: Axis, scale: Scale, names: list[str]) -> None:
-    low, high = sorted(axis.get_view_interval())
+def _set_ticks(axis: Axis, scale: Scale, names: list[str]) -> list[str]:
+    """Returns the labels in view. An empty name has no tick."""
     if names:
         axis.set_ticks([place for place, name in enumerate(names) if name], list(filter(None, names)))
-    elif scale.dates:
+        return names
+    low, high = sorted(axis.get_view_interval())
+    if scale.dates:
         _set_date_ticks(axis, low, high)
     else:
-        largest = max(abs(low), abs(high))
-        most = 6 if largest < 1e4 and high - low > 0.01 else 4
-        if scale.log:
-            locator: Locator = LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=most + 1)
-            axis.set_minor_locator(NullLocator())
-        else:
-            locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=scale.whole, min_n_ticks=1 if scale.whole else 3)
-        axis.set_major_locator(locator)
-        plain = ScalarFormatter(useOffset=False)
-        plain.set_scientific(False)
-        axis.set_major_formatter(plain if not scale.log and 1e-3 < largest < 1e7 else FuncFormatter(_short_label))
+        _set_number_ticks(axis, scale, low, high)
+    places = list(axis.get_majorticklocs())
+    labels = axis.get_major_formatter().format_ticks(places)
+    return [label for place, label in zip(places, labels, strict=True) if low <= place <= high]
+
+
+def _set_number_ticks(axis: Axis, scale: Scale, low: float, high: float) -> None:
+    largest = max(abs(low), abs(high))
+    most = 6 if largest < 1e4 and high - low > 0.01 else 4
+    if scale.log:
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=most + 1))
+        axis.set_minor_locator(NullLocator())
+    else:
+        fewest = 1 if scale.whole else 3
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10], integer=scale.whole, min_n_ticks=fewest))
+    plain = ScalarFormatter(useOffset=False)
+    plain.set_scientific(False)
+    axis.set_major_formatter(plain if not scale.log and 1e-3 < largest < 1e7 else FuncFormatter(_short_label))
 
 
 def _set_date_ticks(axis: Axis, low: float, high: float) -> None:

@@ -201,8 +201,14 @@ def test_large_tables_are_thinned_and_the_caption_says_so(job):
         {"big": make_frame(5000, targets=30), "many": make_frame(600, classes=50, targets=30)}, target="5:34", repeats=1
     )
     gallery = Gallery(results)
-    assert len(gallery.exhibits) == MOST_FIGURES and gallery.cut_short == {"big", "many"}
+    assert "big_parity_y2" in gallery.exhibits and "big_parity_y3" not in gallery.exhibits
+    assert gallery.cut_short == {"big", "many"}
     parity, matrix = gallery.exhibits["big_parity_y0"], gallery.exhibits["many_confusion_y0_elm"]
     assert len(parity.chart.traces[0].x) == 250 and "250 of the 1,500 test rows" in parity.caption
     assert matrix.chart.counts.shape == (40, 40) and matrix.chart.counts.sum() == 180 and "11 rarest" in matrix.caption
     assert "big_parity_y29" in Gallery(results, only="big").exhibits
+
+
+def test_many_tables_share_the_figures(job):
+    gallery = Gallery(job({f"t{n}": make_frame(seed=n) for n in range(12)}, repeats=1))
+    assert len(gallery.exhibits) == MOST_FIGURES and len(gallery.cut_short) == 12
