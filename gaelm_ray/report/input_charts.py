@@ -31,7 +31,7 @@ def _importances(view: View, entry: Entry, found: pd.DataFrame) -> Exhibit:
     rest = found[~found.steady].head(MOST_INPUTS - len(steady))
     places = {column.name: place for place, column in enumerate(view.table.columns)}
     shown = pd.concat([steady, rest.sort_values("input", key=lambda names: names.map(places))])
-    names = [f"{rank}. {name}" for rank, name in enumerate(steady.input, 1)] + shown.input[len(steady) :].tolist()
+    names = [f"{row.rank:.0f}. {row.input}" if row.steady else row.input for row in shown.itertuples()]
     values, spread = shown.importance.to_numpy(), shown["std"].to_numpy()
     title = tr("Rise in the scaled Brier score") if view.classes else tr("Fall in test R²")
     bars = Bars(names, values, title, np.array([values - spread, values + spread]), ~shown.steady.to_numpy())

@@ -90,7 +90,7 @@ def _laid_out(figure: Figure) -> Iterator[None]:
 
 
 def _saved(figure: Figure, kind: str, **options: Any) -> bytes:
-    figure.savefig(file := io.BytesIO(), format=kind, dpi=DPI, **options)
+    Figure.savefig(figure, file := io.BytesIO(), format=kind, dpi=DPI, **options)
     return file.getvalue()
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -11,11 +12,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, ScalarFormatter
 
 from gaelm_ray.report.charts import Scale
 from gaelm_ray.report.lettering import LINE, SIZE, fitted, fitted_names, height, width
-from gaelm_ray.report.saving import EDGE, WIDTH, give_fonts, svg_file
+from gaelm_ray.report.pdf_fonts import pdf_lettering
+from gaelm_ray.report.saving import EDGE, WIDTH, give_fonts, styled, svg_file
 
 AXES_HEIGHT = 132
 NAME_ROOM = 96
@@ -65,6 +68,14 @@ class Sheet(Figure):
         for text, name in zip(legend.get_texts(), names, strict=True):
             text.set_text(name)
         return EDGE + max(sum(height(name) + 1 for name in column) for column in columns)
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        """With the lettering of the report's own files, also of any text that the user has added."""
+        is_print = str(options.get("format") or fname).lower().endswith(("pdf", "ps"))
+        with styled():
+            give_fonts(self)
+            with pdf_lettering(self.findobj(Text) if is_print else []):
+                super().savefig(fname, **options)
 
     def _repr_svg_(self) -> str:
         return svg_file(self).decode()

@@ -126,6 +126,15 @@ def test_a_figure_of_ones_own_gets_its_chinese_font():
         assert "产量" in figure_files(figure)[".svg"].decode()
 
 
+def test_an_edited_figure_is_saved_with_the_same_lettering(tmp_path):
+    (figure := draw(BARS[0])).axes[0].set_xlabel("准确率")
+    with warnings.catch_warnings(action="error"):
+        for suffix in SUFFIXES:
+            figure.savefig(tmp_path / f"edited{suffix}")
+    assert "准确率</text>" in (tmp_path / "edited.svg").read_text(encoding="utf-8")
+    assert re.findall(rb"/FontName /\w+\+(\w+)", (tmp_path / "edited.pdf").read_bytes()) == [b"DejaVuSans"]
+
+
 def test_fitted_text_fits_and_loses_nothing_that_has_room():
     rng = np.random.default_rng(0)
     for _ in range(40):
