@@ -46,8 +46,8 @@ def importance_rows(entry: Entry) -> list[tuple[Any, ...]]:
 def _errors(table: TableInfo, deviations: np.ndarray, row_errors: np.ndarray, batches: int) -> tuple[Any, Any]:
     """The standard errors of the means over the splits, and their degrees of freedom, by Satterthwaite's rule.
 
-    More splits average out what differs between their models, but not the luck of the rows. That is measured within each
-    test set, and shrinks only as far as other splits test other rows.
+    More splits average out what differs between their models, but not the luck of the rows. That is measured within
+    each test set, and shrinks only as far as other splits test other rows.
     """
     splits, share = len(row_errors), table.test_rows / table.rows
     if table.splitter.kind == "kfold":
