@@ -16,6 +16,7 @@ from gaelm_ray.stored.store import Store
 TIES = {"times": "<f8", "stations": "<i8", "twins": "<i8"}
 OVERALL = "(all)"  # as the target of a score over several
 UNEVEN = 3  # times as many rows in one class as in another
+SEEN_TEST_SETS = 50
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class TableInfo:
     dated: bool = False  # the times are days since 1970
     group_columns: tuple[str, ...] = ()  # that make the groups; unknown before format 3
     groups: int = 0
+    one_class_tests: bool = False  # no test set holds two classes; `stored_tables` sees that from the runs
 
     @property
     def horizon(self) -> int:
@@ -53,8 +55,13 @@ class TableInfo:
 
     @property
     def uneven(self) -> bool:
-        """Whether some class is so much commoner than another that plain accuracy would hide the rare one."""
-        return any(max(counts) >= UNEVEN * min(filter(None, counts)) for counts in self.class_counts)
+        """Whether some class is so much commoner than another that plain accuracy would hide the rare one.
+
+        That is of no use where every test set is of one class, as when one row or one patient is left out at a time.
+        """
+        return not self.one_class_tests and any(
+            max(counts) >= UNEVEN * min(filter(None, counts)) for counts in self.class_counts
+        )
 
     @property
     def main_metric(self) -> str:
@@ -130,8 +137,16 @@ def stored_tables(store: Store) -> dict[str, TableInfo]:
         table = tables[name] = TableInfo.from_json(description)
         if table.task == "classification" and not table.class_counts:
             counts = count_classes(table.target_columns, stored_dataset(store, table_id, table).targets)
-            tables[name] = replace(table, class_counts=counts)
+            table = tables[name] = replace(table, class_counts=counts)
+        if table.uneven and _are_tests_of_one_class(store, table_id, table):
+            tables[name] = replace(table, one_class_tests=True)
     return tables
+
+
+def _are_tests_of_one_class(store: Store, table_id: int, table: TableInfo) -> bool:
+    found = store.read("SELECT DISTINCT test_index FROM runs WHERE table_id = ? LIMIT ?", table_id, SEEN_TEST_SETS)
+    targets = stored_dataset(store, table_id, table).targets
+    return bool(found) and not any(np.ptp(targets[np.frombuffer(index, "<i4")], axis=0).any() for (index,) in found)
 
 
 def ties_of(dataset: Dataset) -> list[tuple[str, bytes]]:

@@ -71,6 +71,13 @@ def test_a_test_set_without_the_rare_class_gives_no_figure_for_it(rare):
     assert rare.classes.tested.tolist() == [4, 196] * 2 and curves_of(rare.entries[0], 0)[0].splits == 4
 
 
+def test_leaving_out_one_patient_at_a_time_is_compared_on_accuracy(job):
+    frame = make_frame(48).assign(patient=np.arange(48) // 4, y0=["ill"] * 8 + ["well"] * 40)
+    results = job(frame, target="y0", group="patient", time="none", split="kfold", folds=12, repeats=1)
+    assert results.trivial[["metric", "n"]].to_numpy().tolist() == [["accuracy", 12]]
+    assert results.classes.tested.tolist() == [8, 40] and results.classes.recall.notna().all()
+
+
 def test_a_class_that_is_never_tested_has_no_scores(job):
     frame = make_frame(90, classes=2)
     frame.loc[0, "y0"] = "lone"
