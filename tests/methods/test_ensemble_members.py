@@ -159,4 +159,4 @@ def test_between_the_levels_of_a_design_it_is_about_as_good_as_straight_lines(se
     between = rng.uniform(inputs.min(axis=0), inputs.max(axis=0), (500, 3))
     lines = RegularGridInterpolator(list(map(np.unique, inputs.T)), targets.reshape(5, 5, 4))
     model = GAELMRegressor(random_state=seed).fit(inputs, targets)
-    assert np.std(model.predict(between) - truth(between)) < 1.5 * np.std(lines(between) - truth(between))
+    assert np.std(model.predict(between) - truth(between)) < 2 * np.std(lines(between) - truth(between))

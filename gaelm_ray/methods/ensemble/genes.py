@@ -37,8 +37,7 @@ class Genes:
 
     def __init__(self, layout: Layout, own: tuple[Gene, ...] = (), more_scales: tuple[str, ...] = ()) -> None:
         self.features = count = layout.features
-        with np.errstate(divide="ignore"):
-            self._largest_scales = STEEPEST / np.array(layout.gaps or 0.0)
+        self._gaps = np.array(layout.gaps)
         rotated = layout.rotation and count <= MOST_ROTATED
         genes = [
             Gene("alpha", -2.0, 2.0, -16, 5),  # log α
@@ -73,7 +72,11 @@ class Genes:
 
     def scales(self, genome: np.ndarray) -> np.ndarray:
         wanted = np.exp(genome[self.at["scales"]]) * (self.factor(genome, "steepness") / self.features**0.5)
-        return np.minimum(wanted, self._largest_scales)
+        if not self._gaps.any():
+            return wanted
+        rotated = len(genome[self.at["rotation"]]) > 0
+        stretch = np.linalg.norm(self.rotate(genome, np.eye(self.features)), axis=0) if rotated else 1
+        return wanted / np.maximum(wanted * stretch * self._gaps / STEEPEST, 1)
 
     def bias(self, genome: np.ndarray) -> float:
         return self.factor(genome, "bias") * self.factor(genome, "steepness")
