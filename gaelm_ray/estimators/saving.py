@@ -1,6 +1,7 @@
 """Estimators to and from model files."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,9 @@ def save_model(model: Estimator, path: str | os.PathLike[str], overwrite: bool =
         raise InputError(f"{path} is not a gaelm model, and would be overwritten: give another name, or overwrite=True")
     about = model.model_.about | {"named_columns": hasattr(model, "feature_names_in_")}
     if isinstance(model, Classifier):
-        about["labels"] = list(map(_pack, model.classes_ if isinstance(model.classes_, list) else [model.classes_]))
+        labels = model.classes_ if isinstance(model.classes_, list) else [model.classes_]
+        about["labels"] = list(map(_pack, labels))
+        about["class_weights"] = _pack_weights(model.class_weight, labels)
     write_model(replace(model.model_, about=about), Path(path))
 
 
@@ -69,11 +72,26 @@ def as_estimator(model: Model | Forecaster) -> Any:
         labels = [np.array(saved["values"], saved["dtype"]) for saved in model.about.get("labels", [])]
         labels = labels or [_labels_of(column) for column in model.target_columns]
         estimator.classes_ = labels[0] if len(labels) == 1 else labels
-        if estimator.class_weight not in (None, BALANCED):
-            given = weights_by_class(estimator.class_weight)
-            weights = [{label: given.get(str(label), 1.0) for label in each.tolist()} for each in labels]
-            estimator.class_weight = weights[0] if len(labels) == 1 else weights
+        saved = model.about.get("class_weights", estimator.class_weight)
+        estimator.class_weight = saved if saved in (None, BALANCED) else _weight_tables(saved, labels)
     return estimator
+
+
+def _pack_weights(class_weight: Any, labels: list[np.ndarray]) -> Any:
+    """Weights by class go as a list for each target, so that `partial_fit` goes on with them."""
+    if class_weight is None or isinstance(class_weight, str):
+        return class_weight
+    tables = [class_weight] if isinstance(class_weight, Mapping) else class_weight
+    return [[float(table.get(label, 1)) for label in each] for table, each in zip(tables, labels, strict=True)]
+
+
+def _weight_tables(saved: str | list[list[float]], labels: list[np.ndarray]) -> Any:
+    """From a job's setting, or from `_pack_weights`."""
+    if isinstance(saved, str):
+        given = weights_by_class(saved)
+        saved = [[given.get(str(label), 1.0) for label in each.tolist()] for each in labels]
+    tables = [dict(zip(each.tolist(), weights, strict=True)) for each, weights in zip(labels, saved, strict=True)]
+    return tables[0] if len(tables) == 1 else tables
 
 
 def _pack(classes: np.ndarray) -> dict[str, Any]:

@@ -128,7 +128,8 @@ def test_a_column_that_counts_time_is_named_once_and_does_not_drown_the_others()
 @pytest.mark.parametrize("classes", [False, True])
 def test_it_goes_on_from_a_file_as_it_would_in_memory(tmp_path, first, rows, classes):
     frame, y = pd.DataFrame(X).add_prefix("x"), LABELS if classes else Y
-    model = (ELMClassifier if classes else ELMRegressor)(forgetting=0.999, random_state=0)
+    model = ELMClassifier(class_weight={"高": 3}) if classes else ELMRegressor()
+    model.set_params(forgetting=0.999, random_state=0)
     whole = clone(model).fit(frame, y)
     getattr(model, first)(frame[:rows], y[:rows], *([np.unique(y)] if classes and first != "fit" else []))
     save_model(model, tmp_path / "model.npz")
