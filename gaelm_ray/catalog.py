@@ -74,7 +74,7 @@ METHODS = {
         message("a weighted mean of wide ELMs whose input scales and ridge penalties are evolved"),
         "evolved",
         "ensemble",
-        version=3,
+        version=4,
         uses=(*NETWORK, *EVERY, *SEARCH, *GENETIC),
         defaults={
             "hidden": (),  # it finds these four itself, unless they are given
