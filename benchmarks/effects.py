@@ -11,8 +11,7 @@ import time
 import numpy as np
 import pandas as pd
 
-from gaelm_ray import GAELMRegressor
-from gaelm_ray.explaining.explanation import explain
+from gaelm_ray import GAELMRegressor, explain
 
 NOISE = 0.3  # the target's deviation is about 1.6
 CURVES = {

@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import differential_evolution
 
-from gaelm_ray import GAELMRegressor
-from gaelm_ray.optimizing.answers import optimize
+from gaelm_ray import GAELMRegressor, optimize
 
 ROWS, NOISE = 400, 0.05  # the noise is a share of the function's deviation
 

@@ -103,9 +103,7 @@ def read_subject(command: str, model: Any, table: Any, y: Any, reading: Mapping[
     else:
         read = table_of(_frame_of(table), "the table", settings.samples)
         settings = parse_group(DataSettings, {"letter_case": "keep", **reading})  # as an estimator reads a frame
-    support = support_of(fitted)
-    as_fitted = not support.is_whole and not read.headed and len(read.names) == len(support.names)
-    places = support.places if as_fitted else locate_inputs(read, names, target_names, settings)
+    places = locate_inputs(read, names, target_names, settings, support_of(fitted).names)
     reader = ColumnReader(read, settings)
     inputs = reader.convert_all(places, fitted.columns)
     target_places = _target_places(read, target_names, places)

@@ -8,6 +8,8 @@ import numpy as np
 from gaelm_ray.data.dataset import Column
 
 EVEN_SHARE = 0.3  # of the steps are spread by value and the rest by rank, so that a long tail gets some too
+SMOOTH_FREEDOM = 4
+MOST_CATEGORIES = 20  # whose names fit under a figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,11 @@ class Axis:
     @property
     def steps(self) -> int:
         return len(self.nodes) - 1
+
+    @property
+    def freedom(self) -> int:
+        """How many numbers a fit spends on its curve: one a category, and only a few for a smooth one."""
+        return self.steps if self.column.kind == "category" else min(self.steps, SMOOTH_FREEDOM)
 
     @cached_property
     def counts(self) -> np.ndarray:
@@ -41,7 +48,9 @@ def axis_of(index: int, column: Column, values: np.ndarray, others: np.ndarray, 
     """`others` are some other inputs of the same rows."""
     levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if column.kind == "category":
-        nodes = _alike_together(np.sort(levels[np.argsort(-counts, kind="stable")[: steps + 1]]), values, others)
+        nodes = _alike_together(
+            np.sort(levels[np.argsort(-counts, kind="stable")[: min(steps + 1, MOST_CATEGORIES)]]), values, others
+        )
         places = np.full(len(values), np.nan)
         for place, level in enumerate(nodes):
             places[values == level] = place

@@ -68,9 +68,8 @@ class Questioner:
         rows = self.rows[np.concatenate(chosen)]
         mixed = np.zeros((len(rows), len(self.subject.responses)))
         for right, top in product((0, 1), repeat=2):
-            corner = self._moved(
-                self._moved(rows, first.index, first.nodes[across + right]), second.index, second.nodes[up + top]
-            )
+            side = self._moved(rows, first.index, first.nodes[across + right])
+            corner = self._moved(side, second.index, second.nodes[up + top])
             mixed += (-1) ** (right + top) * self.subject.respond(corner)
         rises = np.zeros((first.steps + 1, second.steps + 1, mixed.shape[1]))
         np.add.at(rises, (across + 1, up + 1), mixed / np.repeat(counts, counts)[:, None])

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -97,16 +98,14 @@ class Explanation:
         files = {f"{name}.csv": b"".join(csv_file(getattr(self, name))) for name in TABLES}
         with speaking(self.language):
             files[WORKBOOK] = workbook_file(self._sheets())
-            tables, shown = list(files), []
-            for section, parts in self._pictures():
-                for name, picture in (each for part in parts for each in part):
-                    files |= {f"figures/{name}{end}": content for end, content in figure_files(picture.figure).items()}
-                    picture.figure.clear()
-                own = [
-                    [Shown(name, p.title, p.caption, files[f"figures/{name}.svg"]) for name, p in part]
-                    for part in parts
-                ]
-                shown.append((section, own))
+            tables = list(files)
+
+            def saved(name: str, picture: "Picture") -> Shown:
+                forms = figure_files(picture.figure)
+                files.update({f"figures/{name}{suffix}": content for suffix, content in forms.items()})
+                return Shown(name, picture.title, picture.caption, forms[".svg"])
+
+            shown = [(section, [list(starmap(saved, part)) for part in parts]) for section, parts in self._pictures()]
             return files | {PAGE: page(self._study, shown, tables).encode()}
 
     def _sheets(self) -> dict[str, pd.DataFrame]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import chdtri
 
 from gaelm_ray.data.sums import Sum, find_sums
 from gaelm_ray.errors import InputError
@@ -19,8 +20,7 @@ ORDERING_INPUTS = 20  # by which categories are put in order
 MOST_ROWS, SPREAD_ROWS = 100_000, 2000
 WORK, WORK_A_NODE = 5e10, 30  # multiplications for each of the curves, the pairs and the impacts; and a node's own
 ROWS_A_STEP, ROWS_A_CELL, IMPACT_ROWS = (8, 200), (2, 64), (200, 20_000)  # at least and at most
-CURVE_FREEDOM, SURFACE_FREEDOM = 8, 24  # the noise that an effect takes up, in rows' worth, is seldom more than this
-SPARE_FREEDOM = 3  # or than this and its count of steps or cells
+CHANCE = 0.05
 FAINTEST_CURVE, FAINTEST_SURFACE = 0.015, 0.04  # of a response's deviation
 TIED = 0.01  # of an input's variance, that the others leave unexplained
 
@@ -45,11 +45,11 @@ class Study:
     def is_clear(self, effect: Curve | Surface) -> np.ndarray:
         """For each response, whether it is stronger than the model's noise would make that of an idle input."""
         if isinstance(effect, Curve):
-            freedom, faintest = min(SPARE_FREEDOM + effect.axis.steps, CURVE_FREEDOM), FAINTEST_CURVE
+            freedom, faintest = effect.axis.freedom, FAINTEST_CURVE
         else:
-            cells = effect.first.steps * effect.second.steps
-            freedom, faintest = min(2 * SPARE_FREEDOM + cells, SURFACE_FREEDOM), FAINTEST_SURFACE
-        return effect.strength > np.maximum(np.sqrt(freedom * self.noise), faintest * self.deviations)
+            freedom, faintest = effect.first.freedom * effect.second.freedom, FAINTEST_SURFACE
+        by_chance = np.sqrt(chdtri(freedom, CHANCE) * self.noise)  # a quantile of chi squared
+        return effect.strength > np.maximum(by_chance, faintest * self.deviations)
 
 
 def study(subject: Subject, only: list[str], rng: np.random.Generator) -> Study:

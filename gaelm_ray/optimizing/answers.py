@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,8 @@ from gaelm_ray.tables.writing import check_suffix, table_file
 
 LEVEL = 0.9
 STARTING_ROWS = 4000
-ANSWERS = Setting("answers", 10, whole(1, 200), "")
-NEAR = Setting(
-    "near",
-    1,
-    Kind("a distance of at least 0, or off", lambda n: math.inf if n in ("off", math.inf) else real(0).convert(n)),
-    "",
-)
+ANSWERS = Setting("answers", 10, whole(1, 200), "The most answers to give.")
+NEAR = Setting("near", 1, Kind("a distance of at least 0, or off", real(0).convert), "How far from a row one may lie.")
 
 
 def optimize(
@@ -60,7 +56,7 @@ def optimize(
     measured targets if it lacks them. The others are the flags of `gaelm optimize`, as in `fix={"age": 28}`,
     `bound={"water": (150, None)}` and `sum={("sand", "silt", "clay"): 100}`. docs/optimize.md describes them.
     """
-    count, limit = ANSWERS.parse(answers), NEAR.parse(near)
+    count, limit = ANSWERS.parse(answers), math.inf if near in ("off", math.inf) else NEAR.parse(near)
     rng = np.random.default_rng(SETTINGS["seed"].parse(seed))
     outputs, path = Outputs("optimize", paths_among(model, table), overwrite), Path(out).expanduser() if out else None
     if path:
@@ -97,7 +93,7 @@ def _prepare(subject: Subject, request: Request, near: float, rng: np.random.Gen
     rows = domains.values[rng.permutation(len(domains.values))[:STARTING_ROWS]]
     deviations = subject.respond(rows[:, : len(subject.places)]).std(axis=0)
     nudges = [each.nudge * (own.choices is None) for each, own in zip(usual.variables, space.variables, strict=True)]
-    nudge = (nudges * rng.choice([-1, 1], len(nudges)))[: len(subject.places)]
+    nudge = np.multiply(nudges, rng.choice([-1, 1], len(nudges)))[: len(subject.places)]
     problem = Problem(domains, request, space, nearness, near, np.where(deviations > 0, deviations, 1), nudge)
     return Search(problem, importances, np.vstack([space.encode(rows), scattered]), rng)
 
@@ -125,9 +121,9 @@ def _tabulate(problem: Problem, values: np.ndarray, level: float, rng: np.random
 
 def _cautions(problem: Problem, values: np.ndarray) -> Iterator[str]:
     subject = problem.domains.subject
-    inputs, columns = values[:, : len(subject.places)], np.array(subject.model.columns, dtype=object)
+    inputs = values[:, : len(subject.places)]
     if (outside := subject.model.outside(inputs)) is not None and outside.any():
-        names = [column.name for column in columns[outside.any(axis=0)]]
+        names = [column.name for column in compress(subject.model.columns, outside.sum(axis=0))]
         yield f"Outside the training range, and so less sure: {listed(names)}"
     if subject.model.task == "classification":
         return

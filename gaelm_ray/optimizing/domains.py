@@ -3,9 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
-from gaelm_ray.data.dataset import Column
 from gaelm_ray.data.sums import WIDEST, Sum, find_sums
 from gaelm_ray.errors import InputError
 from gaelm_ray.optimizing.request import Request
@@ -28,7 +26,7 @@ class Domains:
         self.places = [*subject.places, *sorted((summed | request.places) - set(subject.places))]
         self.columns, raw = zip(*map(subject.column_at, self.places), strict=True)
         self.known = [values[~np.isnan(values)] for values in raw]
-        self.values = np.column_stack([_filled(*each) for each in zip(self.columns, raw, strict=True)])
+        self.values = np.column_stack([np.nan_to_num(each, nan=self._fill(index)) for index, each in enumerate(raw)])
 
     def space(self, request: Request) -> Space:
         variables = [self._variable(index, request) for index in range(len(self.places))]
@@ -77,6 +75,16 @@ class Domains:
         if names := [column.name for column in self.columns[len(self.subject.places) :]]:
             notes.append(f"The model does not use {listed(names)}")
         return notes
+
+    def _fill(self, index: int) -> float:
+        """The commonest category or the mean: of the training rows, if the table's column is empty."""
+        known, is_category = self.known[index], self.columns[index].kind == "category"
+        if len(known):
+            return float(np.bincount(known.astype(np.intp)).argmax() if is_category else known.mean())
+        encoder = self.subject.model.encoder
+        if not (own := encoder.source == index).any():
+            return 0
+        return float(encoder.level[own][encoder.fill[own].argmax()] if is_category else encoder.fill[own][0])
 
     def _kept_sums(self, request: Request) -> list[Sum]:
         return [total for total in self.found if total.columns not in {given.columns for given in request.sums}]
@@ -138,14 +146,6 @@ def _table_sums(subject: Subject) -> list[Sum]:
     found = find_sums(np.column_stack(list(numbers.values()))) if numbers else []
     sums = [total._replace(columns=tuple(list(numbers)[index] for index in total.columns)) for total in found]
     return [total for total in sums if set(total.columns) & set(subject.places)]
-
-
-def _filled(column: Column, values: np.ndarray) -> np.ndarray:
-    """A gap takes the commonest category, or the mean."""
-    known = pd.Series(values).dropna()
-    if known.empty:
-        return np.zeros(len(values))
-    return np.nan_to_num(values, nan=known.mode()[0] if column.kind == "category" else known.mean())
 
 
 def _in_order(dates: np.ndarray) -> bool:

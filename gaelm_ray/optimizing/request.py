@@ -94,6 +94,11 @@ def _entries(setting: str, given: Any) -> list[tuple[Any, Any]]:
 def _response(subject: Subject, setting: str, name: Any) -> int | None:
     """A class is named as `grade=A`, or by its label alone where no column has that name."""
     responses, name = subject.responses, str(name).replace("＝", "=")
+    labelled = [index for index, response in enumerate(responses) if response.label == name]
+    if len(labelled) == 1 and name not in subject.table.names:
+        return labelled[0]
+    if name.isdecimal() and name not in subject.table.names and int(name) - 1 in subject.target_places:
+        name = subject.model.target_columns[subject.target_places.index(int(name) - 1)].name
     if (index := find_names([name], [response.name for response in responses])[0]) is not None:
         return index
     if subject.model.task == "regression":
@@ -102,16 +107,15 @@ def _response(subject: Subject, setting: str, name: Any) -> int | None:
         if find_names([name.partition("=")[0]], [target.name]) == [0]:
             mend = suggest(name if "=" in name else "", (each.name for each in responses if each.target == target.name))
             raise InputError(f"{setting} = {name!r} names no class, whose probability it would take: {mend}")
-    labelled = [index for index, response in enumerate(responses) if response.label == name]
-    return labelled[0] if len(labelled) == 1 and name not in subject.table.names else None
+    return None
 
 
-def _goals(subject: Subject, setting: str, sign: int, name: Any) -> list[Goal]:
+def _goals(subject: Subject, setting: str, sign: int, name: str) -> list[Goal]:
     if (response := _response(subject, setting, name)) is not None:
         return [Goal(sign, response)]
-    if find_names([str(name)], subject.table.names) == [None] and not re.fullmatch(r"[0-9: ]+", str(name)):
-        known = [*(each.name for each in subject.responses), *(column.name for column in subject.model.columns)]
-        raise InputError(f"{setting} = {name!r} is no target or input of the model: {suggest(str(name), known)}")
+    known = [*(each.name for each in subject.responses), *(column.name for column in subject.model.columns)]
+    if find_names([name], [*known, *subject.table.names]) == [None] and not re.fullmatch("[0-9: ]+", name):
+        raise InputError(f"{setting} = {name!r} is no target or input of the model: {suggest(name, known)}")
     return [Goal(sign, place=place) for place in _inputs(subject, setting, name, kinds=("number", "date"))]
 
 

@@ -22,7 +22,7 @@ FRONT_ROUNDS = 2  # in each, an island pushes on from each of some points that a
 STEPS = (-2.5, -0.3)  # powers of ten, between which a mutation's share of the range is drawn
 APART = 0.15  # of the range of the input that matters most: how far two answers differ at least
 TIE_BREAK = 1e-3  # of a goal's spread, for a unit of distance: of equal answers, the one nearer to a row wins
-LEAST_TRADE = 0.02  # in the goals' spreads: what an answer must gain in one for each that it loses in another
+LEAST_TRADE = 0.05  # in the goals' spreads: what an answer must gain in one for each that it loses in another
 FORBIDDEN = 1e6  # the least loss of a genome that breaks a constraint
 
 

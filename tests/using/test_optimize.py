@@ -78,6 +78,12 @@ def test_fixed_values_choices_and_bounds_hold(process):
     assert answers.dose.max() <= 0.5 and answers.passes.min() == 6 and process_yield(answers)[0] > 0.98 * 84.4
 
 
+def test_a_column_that_is_empty_in_the_table_is_held_where_the_model_fills_it(process):
+    model, table = process
+    first = optimize(model, table.assign(dose=np.nan, catalyst=None), maximize="y", answers=1).iloc[0]
+    assert first.dose == pytest.approx(table.dose.mean()) and first.catalyst == table.catalyst.mode()[0]
+
+
 def test_an_input_is_lowered_as_far_as_a_bound_on_the_prediction_allows(process):
     first = optimize(*process, minimize="dose", bound="y=90:", answers=1).iloc[0]
     assert first.prediction >= 90 and first.dose == pytest.approx(0.4, abs=0.06)
