@@ -32,6 +32,12 @@ def is_gain(row: Row) -> bool:
     return row.difference > 0 if row.metric.endswith("accuracy") else row.difference < 0
 
 
+def interval_of(row: Row) -> tuple[float, float]:
+    """The one that goes with the corrected p. Two shares cannot differ by more than 1."""
+    most = 1 if row.metric.endswith("accuracy") else math.inf
+    return max(row.ci_low_holm, -most), min(row.ci_high_holm, most)
+
+
 def turned(row: Row) -> Row:
     """As the baseline sees it, in all that `kind_of` reads."""
     outcome = {"better": "worse", "worse": "better"}.get(row.outcome, row.outcome)

@@ -66,8 +66,8 @@ def _layers(runs: Sequence[Alike]) -> Iterator[str]:
 
 
 def _nodes(facts: Facts) -> str:
-    sizes = SIZES.convert(facts["hidden"])
-    fields = {"kind": tr(ACTIVATIONS[facts["activation"]]), "sizes": span(sizes)}
+    sizes, activation = SIZES.convert(facts["hidden"]), facts["activation"]
+    fields = {"kind": tr(ACTIVATIONS[activation]), "sizes": span(sizes)}
     if len(sizes) == 1:
         return tr_count(
             "The hidden layer had {sizes} {kind} node.",
@@ -89,7 +89,8 @@ def _ridge(facts: Facts) -> str:
 
 
 def _scale(facts: Facts) -> str:
-    return tr(SCALES[facts["scale"]])
+    sentence = SCALES[facts["scale"]]
+    return tr(sentence)
 
 
 def _searched(runs: Sequence[Alike]) -> Iterator[str]:
@@ -118,7 +119,8 @@ def _rivals(runs: Sequence[Alike]) -> Iterator[str]:
 
 
 def _described(name: str, facts: Facts) -> str:
-    description = tr(METHODS[facts["method"]].description)
+    method = METHODS[facts["method"]]
+    description = tr(method.description)
     if "estimator" in facts:
         call = own_name(facts["estimator"])
         description = tr("{description}, {estimator}", description=description, estimator=call.removesuffix("()"))

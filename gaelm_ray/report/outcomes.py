@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gaelm_ray.language import message, tr
-from gaelm_ray.report.findings import Row, distinct, grouped, kind_of
+from gaelm_ray.report.findings import Row, distinct, grouped, interval_of, kind_of
 from gaelm_ray.report.wording import (
     ListStyle,
     listed,
@@ -19,7 +19,7 @@ from gaelm_ray.report.wording import (
 from gaelm_ray.stored.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 from gaelm_ray.stored.tables import TableInfo
 
-MOST_NAMED = 8
+MOST_NAMED = 10
 
 
 class Said(NamedTuple):
@@ -116,7 +116,12 @@ class Outcomes:
     def _sides(self, rows: Sequence[Row], style: ListStyle) -> dict[str, str]:
         own, others = (distinct(self.names[getattr(row, side)] for row in rows) for side in ("method", "baseline"))
         error = tr(ERROR_NAMES[frozenset(row.metric == "balanced_accuracy" for row in rows)])
-        return {"name": listed(own, MOST_NAMED, style), "other": listed(others, MOST_NAMED, style), "error": error}
+        name = (
+            listed(own, MOST_NAMED, style)
+            if len(own) <= MOST_NAMED
+            else tr("{count:,} of the variations", count=len(own))
+        )
+        return {"name": name, "other": listed(others, MOST_NAMED, style), "error": error}
 
     def _where(self, rows: Sequence[Row]) -> str:
         tables = distinct(row.data for row in rows)
@@ -160,6 +165,8 @@ class Outcomes:
             yield _difference(row, form)
         if kind == "unclear" and row.p < SIGNIFICANCE:
             yield tr("Taken alone, this difference would be significant, but not after Holm's correction.")
+        if kind in ("lower", "higher") and self.tables[row.data].tested_in_time:
+            yield tr("The test period is too short for the Diebold-Mariano test, as its errors are not independent.")
         if row.n == 1:
             yield tr("This rests on a single split, and may be luck.") if row.outcome == "untested" else ""
         elif row.wins == row.losses == 0:
@@ -182,9 +189,7 @@ def _is_whole(rows: Sequence[Row]) -> bool:
 
 def _difference(row: Row, form: str) -> str:
     factor = shown_factor(row.metric)
-    mean, low, high = (
-        number(each * factor, "+" + form) for each in (row.difference, row.ci_low_holm, row.ci_high_holm)
-    )
+    mean, low, high = (number(each * factor, "+" + form) for each in (row.difference, *interval_of(row)))
     if factor > 1:
         sentence = message(
             "The difference was {mean} percentage points (95\N{NO-BREAK SPACE}% CI {low} to {high}; {p})."

@@ -128,15 +128,17 @@ def _loss(facts: Facts) -> str:
 
 def _operators(facts: Facts) -> str:
     operators = facts["operators"]
+    selection, crossover = SELECTIONS[operators["selection"]], CROSSOVERS[operators["crossover"]]
     return tr(
         "The GA used {selection}, {crossover} with probability {crossover_rate:g} for each pair, and mutation with "
         "probability {mutation_rate:g} for each child.",
-        selection=tr(SELECTIONS[operators["selection"]]),
-        crossover=tr(CROSSOVERS[operators["crossover"]]),
+        selection=tr(selection),
+        crossover=tr(crossover),
         crossover_rate=operators["crossover_rate"],
         mutation_rate=operators["mutation_rate"],
     )
 
 
 def _survival(facts: Facts) -> str:
-    return tr(SURVIVALS[facts["operators"]["survival"]])
+    sentence = SURVIVALS[facts["operators"]["survival"]]
+    return tr(sentence)

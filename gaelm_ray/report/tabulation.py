@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gaelm_ray.language import message, tr
-from gaelm_ray.report.findings import Row, kind_of
+from gaelm_ray.report.findings import Row, interval_of, kind_of
 from gaelm_ray.report.verdict import Verdict
 from gaelm_ray.report.wording import (
     MISSING,
@@ -129,7 +129,7 @@ class Tabulation:
         forms = {target: "+" + _form(targets[target], metric) for target in {row.target for row in found[:most]}}
         for row in found[:most]:
             form, factor, kind = forms[row.target], shown_factor(metric), kind_of(row)
-            cells = [number(row.difference * factor, form), interval(row.ci_low_holm, row.ci_high_holm, form, factor)]
+            cells = [number(row.difference * factor, form), interval(*interval_of(row), form, factor)]
             cells += [p_value(row.p_holm), f"{row.wins:,}/{row.n:,}", tr(OUTCOMES.get(kind, OUTCOMES["untested"]))]
             rows.append([row.target, self.names[row.method], self.names[row.baseline], *cells])
         header = [tr("Target"), tr("Method"), tr("Against"), tr("Difference in {metric}", metric=metric_name(metric))]

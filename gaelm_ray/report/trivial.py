@@ -124,7 +124,9 @@ def sentences(rows: list[Row], names: Mapping[str, str]) -> Finding:
         return Finding(tone, lead, said.caveat and tr(said.caveat))
     if standings.keys() <= AHEAD:
         lead = STANDINGS["lower"].of_all
-    elif standings.keys() & AHEAD:
+    elif standings.keys() == {"lower", "behind"}:
+        lead = message("Not every method scored better than the trivial answer ({answer}) on {table}.")
+    elif "better" in standings:
         lead = message("Not every method clearly beat the trivial answer ({answer}) on {table}.")
     else:
         lead = STANDINGS["unclear"].of_all

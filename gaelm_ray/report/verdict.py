@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from gaelm_ray.catalog import METHODS
 from gaelm_ray.language import tr
 from gaelm_ray.report import trivial
 from gaelm_ray.report.budgets import Budgets
 from gaelm_ray.report.findings import Finding, Row, by_table, distinct, grouped, tone_of, turned
 from gaelm_ray.report.outcomes import Outcomes
 from gaelm_ray.report.wording import paper_names, prose
-from gaelm_ray.stored.pairs import SWITCHES, baseline_of, is_genetic, switch_between
+from gaelm_ray.stored.entry import Entry
+from gaelm_ray.stored.pairs import SWITCHES, baseline_of, is_evolved, is_genetic, switch_between
 from gaelm_ray.stored.results import StoredResults
 
 MOST_FEATURED = 3
@@ -84,16 +86,15 @@ class Verdict:
     def _featured(self, every: Sequence[Row]) -> tuple[dict[str, list[Row]], list[Row]]:
         """Of the comparisons with a table's baseline: those of each label that gets a finding of its own, and the rest.
 
-        Of many labels, those are the first of each method that runs the GA, with as few switches as it has.
+        Of many labels, those are the plainest of each kind of evolved model.
         """
         rows = [row for row in every if self._meets_baseline(row) and not self._is_switch(row)]
         by_label = grouped(rows, lambda row: row.method)
         labels = list(by_label)
         if len(labels) > MOST_FEATURED:
-            methods = self.results.methods
-            plainest = sorted(self.genetic, key=lambda label: len(methods[label].keys() & SWITCHES))
-            firsts = grouped(filter(by_label.__contains__, plainest), lambda label: methods[label]["method"])
-            labels = [same[0] for same in firsts.values()]
+            entries = [self._entries[own[0].data, label] for label, own in by_label.items()]
+            kinds = grouped(filter(is_evolved, entries), lambda entry: METHODS[entry.settings["method"]].code)
+            labels = [min(kind, key=_additions).label for kind in kinds.values()]
         return {label: by_label[label] for label in labels}, [row for row in rows if row.method not in labels]
 
     def _with_rivals(self, label: str, every: Sequence[Row], featured: Iterable[str]) -> list[Row]:
@@ -129,3 +130,8 @@ class Verdict:
             yield from self._outcomes.by_target(
                 [r for r in self.target_rows[row.data] if (r.method, r.baseline) == pair]
             )
+
+
+def _additions(entry: Entry) -> tuple[bool, int]:
+    """Another search than the GA, and switches."""
+    return not is_genetic(entry), len(entry.settings.keys() & SWITCHES)

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from made_up import noise, with_signal
 from report_language import english_in
-from samples import make_frame
 from sklearn.metrics import precision_score, recall_score
 
 from gaelm_ray.language import speaking
@@ -108,7 +107,12 @@ def test_the_chosen_inputs_are_counted(job):
 
 
 def test_hundreds_of_targets_give_one_row_a_method_and_a_short_verdict(job):
-    results = job(make_frame(targets=351), target="5:355", repeats=2, save="none")
+    results = job(
+        pd.DataFrame(np.random.default_rng(0).normal(size=(60, 355))).add_prefix("c"),
+        target="5:355",
+        repeats=2,
+        save="none",
+    )
     main, *others = listings_of(results)
     assert [row[0] for row in main.grid.rows] == ["ELM", "GA-ELM"]
     assert main.grid.rows[0][3].startswith(f"{results.overall['mean'][0]:.3f} ± ")
