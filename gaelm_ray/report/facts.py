@@ -12,12 +12,12 @@ from gaelm_ray.stored.entry import Entry
 
 Facts = Mapping[str, Any]
 FROM_SETTINGS = ("hidden", "activation", "alpha", "scale", "patience", "estimator", "method")
-# Numbers that differ from run to run. A label's facts give each as its span over all the label's runs.
+# Numbers that differ from run to run, with their formats. Facts give each as its span over a label's runs.
 SPANNED = {
     **dict.fromkeys(("generations", "islands", "searched_rows", "blended", "lags", "landmarks"), ",.0f"),
-    **dict.fromkeys(("inputs", "input_candidates"), ",.0f"),
     **dict.fromkeys(("ridge", "width"), ".3g"),
 }
+SPANNED_BY_TABLE = dict.fromkeys(("inputs", "input_candidates"), ",.0f")
 
 
 class Alike(NamedTuple):
@@ -31,14 +31,21 @@ class Alike(NamedTuple):
 
 def runs_of(entries: Sequence[Entry], name: str) -> list[Alike]:
     """From the entries of one label."""
-    records = [(entry, _essence(entry, each) or _certain(entry)) for entry in entries for each in entry.records]
-    for key, form in SPANNED.items():
-        having = [record for _, record in records if record.get(key)]
-        text = span((record[key] for record in having), form) if having else ""
-        for record in having:
-            record[key] = text
-    alike = grouped(records, lambda pair: (pair[0].data, repr(pair[1]))).values()
-    return [Alike(name, same[0][0].data, _facts(*same[0]), len(same)) for same in alike]
+    records = {entry: [_essence(entry, each) or _certain(entry) for each in entry.records] for entry in entries}
+    _span([record for own in records.values() for record in own], SPANNED)
+    runs = []
+    for entry, own in records.items():
+        _span(own, SPANNED_BY_TABLE)
+        runs += [Alike(name, entry.data, _facts(entry, same[0]), len(same)) for same in grouped(own, repr).values()]
+    return runs
+
+
+def _span(records: list[dict[str, Any]], forms: Mapping[str, str]) -> None:
+    for key, form in forms.items():
+        if found := [record for record in records if record.get(key)]:
+            text = span((record[key] for record in found), form)
+            for record in found:
+                record[key] = text
 
 
 def _essence(entry: Entry, record: Facts) -> dict[str, Any]:

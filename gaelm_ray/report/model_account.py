@@ -1,6 +1,7 @@
 """The models in prose, a paragraph for each kind."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from gaelm_ray.catalog import METHODS
 from gaelm_ray.language import message, tr, tr_count
@@ -26,6 +27,7 @@ KERNEL = {
     "ridge": message("The final ridge penalty was {ridge}, and the final kernel width {width}."),
     "landmarks": message("The kernel was centred on {landmarks} landmarks, rather than on every training row."),
 }
+MOST_SELECTIONS = 6  # that are told, of tables or labels whose counts differ
 TUNED = {"components": message("number of components")}
 Account = Callable[[Sequence[Alike]], Iterator[str]]
 
@@ -124,11 +126,9 @@ def _described(name: str, facts: Facts) -> str:
     if "estimator" in facts:
         call = own_name(facts["estimator"])
         description = tr("{description}, {estimator}", description=description, estimator=call.removesuffix("()"))
-    return (
-        description
-        if name.casefold() in description.casefold()
-        else tr("{name}, which is {description}", name=name, description=description)
-    )
+    if name.casefold() in description.casefold():
+        return description
+    return tr("{name}, which is {description}", name=name, description=description)
 
 
 def _tuning(name: str, runs: Sequence[Alike]) -> Iterator[str]:
@@ -180,7 +180,7 @@ def _selection(runs: Sequence[Alike]) -> Iterator[str]:
             names=names_of(runs),
         )
         yield from say(having(runs, "input_validation"), _selection_validation)
-        yield from say(runs, _kept_inputs)
+        yield from islice(say(runs, _kept_inputs), MOST_SELECTIONS)
 
 
 def _selection_validation(facts: Facts) -> str:
@@ -194,7 +194,7 @@ def _kept_inputs(facts: Facts) -> str:
             "those were kept."
         )
         return tr(sentence, **facts)
-    return tr("It kept {inputs} of the {columns:,} inputs.", **facts)
+    return tr("The GA kept {inputs} of the {columns:,} inputs.", **facts)
 
 
 def _class_weights(runs: Sequence[Alike]) -> Iterator[str]:

@@ -69,7 +69,7 @@ def search_sentences(runs: Sequence[Alike]) -> Iterator[str]:
     searched = having(runs, "search")
     for topic in (_budget, _patience, _loss):
         yield from say(searched, topic)
-    for topic in (_operators, _survival):
+    for topic in (_operators, _offspring, _survival):
         yield from say(having(searched, "operators"), topic)
     yield from say_if(searched, DETAILS)
 
@@ -136,6 +136,17 @@ def _operators(facts: Facts) -> str:
         crossover=tr(crossover),
         crossover_rate=operators["crossover_rate"],
         mutation_rate=operators["mutation_rate"],
+    )
+
+
+def _offspring(facts: Facts) -> str:
+    count = facts["operators"]["offspring"]
+    if count in (None, facts.get("population")):
+        return ""
+    return tr_count(
+        "A population bred {count:,} child in each generation.",
+        "A population bred {count:,} children in each generation.",
+        count,
     )
 
 

@@ -175,3 +175,10 @@ def test_runs_with_no_record_are_told_only_by_what_their_settings_make_certain(o
     text = told(load_results(tmp_path))
     assert "The hidden layer had" in text and ("The GA used" in text) == (older == "format_1")
     assert not re.search(f"{LEAVE_ONE_OUT}|rotation|final model kept", text)
+
+
+def test_each_table_has_its_own_count_of_chosen_inputs(job):
+    tables = {"narrow": make_frame(inputs=2), "wide": make_frame(inputs=5)}
+    results = job(tables, method="classic", select_inputs=True, repeats=1, save="none")
+    for data, rows in results.chosen_inputs.groupby("data"):
+        assert f"kept {rows.chosen.sum()} of the {len(rows)} inputs (on {data})." in told(results)
