@@ -46,7 +46,7 @@ STYLE: dict[Any, Any] = {
 }
 # For a program that lacks a figure's fonts. None is wider than ours, so that the text still fits.
 LATIN_SPARES = "Arial, Helvetica"
-CHINESE_SPARES = f"'{fonts.EMBEDDED_FAMILY}', 'Microsoft YaHei', 'PingFang SC'"
+CHINESE_SPARES = "'Microsoft YaHei', 'PingFang SC'"
 
 
 def styled() -> AbstractContextManager[None]:
@@ -95,11 +95,16 @@ def _saved(figure: Figure, kind: str, **options: Any) -> bytes:
 
 
 def _svg(figure: Figure) -> bytes:
-    """It carries its Chinese characters, since an image cannot use the fonts of the page that shows it."""
+    """It carries its Chinese characters, since an image cannot use the fonts of the page that shows it.
+
+    Their font is named first. As a fallback, Chromium would load it too late for some of the text.
+    """
     svg = _saved(figure, "svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))).decode()
     face = fonts.font_face(svg)
-    spares = f", {LATIN_SPARES}, {CHINESE_SPARES}, sans-serif" if face else f", {LATIN_SPARES}, sans-serif"
-    svg = re.sub(r'(<text [^>]*?font-family: [^;"]+)', rf"\1{spares}", svg)
+    first, spares = (
+        (f"'{fonts.EMBEDDED_FAMILY}', ", f"{LATIN_SPARES}, {CHINESE_SPARES}") if face else ("", LATIN_SPARES)
+    )
+    svg = re.sub(r'(<text [^>]*?font-family: )([^;"]+)', rf"\1{first}\2, {spares}, sans-serif", svg)
     return svg.replace("</style>", f"{face}</style>", 1).encode()
 
 

@@ -35,8 +35,8 @@ class Progress(NamedTuple):
     """The first runs of one label."""
 
     curves: list[np.ndarray]  # for each run, its generations × (best loss, mean loss)
-    evaluations: np.ndarray  # that each run made in all
-    population: int
+    spent: list[np.ndarray]  # for each run, its evaluations by the end of each generation
+    estimated: bool  # whether some run recorded only its total
 
     def by_generation(self, name: str, column: int, style: int) -> Trace:
         generations = evenly(max(map(len, self.curves)), MOST_POINTS)
@@ -44,12 +44,12 @@ class Progress(NamedTuple):
         return averaged(name, generations, np.transpose(losses), style)
 
     def by_evaluations(self, name: str, style: int) -> Trace:
-        """A store has each run's total. Those after the first population are shared evenly among its generations."""
-        first = min(self.population, self.evaluations.min())
-        places = np.linspace(first, self.evaluations.max(), min(MOST_POINTS, max(map(len, self.curves))))
+        """A run has its best loss so far, until its next generation is done."""
+        first, last = max(spent[0] for spent in self.spent), max(spent[-1] for spent in self.spent)
+        places = np.linspace(first, last, min(MOST_POINTS, max(map(len, self.curves)))).round()
         losses = [
-            np.interp(places, np.linspace(first, total, len(curve)), curve[:, 0])
-            for curve, total in zip(self.curves, self.evaluations, strict=True)
+            curve[spent.searchsorted(places, side="right") - 1, 0]
+            for curve, spent in zip(self.curves, self.spent, strict=True)
         ]
         return averaged(name, places, np.transpose(losses), style)
 
@@ -103,7 +103,9 @@ def _side_by_side(view: View, group: dict[Entry, Progress], count: int) -> Itera
     yield Exhibit(("searches",), tr("The searches by generation"), caption, plot(traces, tr("Generation")))
     if _is_one_search(first):
         traces = [own.by_evaluations(view.name(entry), view.style(entry)) for entry, own in group.items()]
-        caption = prose([*notes, tr("A run's evaluations are shared evenly among its generations.")])
+        if any(own.estimated for own in group.values()):
+            notes.append(tr("A run's evaluations are shared evenly among its generations."))
+        caption = prose(notes)
         yield Exhibit(("evaluations",), tr("The searches by evaluations"), caption, plot(traces, tr("Evaluations")))
 
 
@@ -112,7 +114,11 @@ def _progress(entry: Entry) -> Progress:
     for _, chunk in entry.curves():
         if len(curves := (curves + chunk)[:MOST_CURVES]) == MOST_CURVES:
             break
-    return Progress(curves, entry.selected["evaluations"].to_numpy()[: len(curves)], entry.settings["population"])
+    spent, records = [], entry.records[: len(curves)]
+    for curve, record, total in zip(curves, records, entry.selected["evaluations"], strict=False):
+        evenly_spent = np.linspace(min(entry.settings["population"], total), total, len(curve)).round()
+        spent.append(np.cumsum(record["evaluated"]) if "evaluated" in record else evenly_spent)
+    return Progress(curves, spent, not all("evaluated" in record for record in records))
 
 
 def _is_one_search(entry: Entry) -> bool:

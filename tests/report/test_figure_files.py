@@ -73,7 +73,8 @@ def test_a_png_is_one_column_at_300_dpi(numbers):
 def test_an_svg_holds_text_and_carries_its_chinese_characters():
     svg = render(Bars(["产量 <b>&", "$x$"], np.ones(2), "title"))[".svg"]
     texts = {text.text: text.get("style") for text in ElementTree.fromstring(svg).iter(f"{SVG}text")}
-    assert {"产量 <b>&", "$x$", "title"} <= texts.keys() and fonts.EMBEDDED_FAMILY in texts["产量 <b>&"]
+    assert {"产量 <b>&", "$x$", "title"} <= texts.keys()
+    assert all(f"font-family: '{fonts.EMBEDDED_FAMILY}', " in style for style in texts.values())
     font = TTFont(io.BytesIO(base64.b64decode(re.search(rb"font/woff;base64,([^)]+)", svg)[1])))
     assert set(font.getBestCmap()) == set(map(ord, "产量"))
     assert outline_of("量", font) == outline_of("量", TTFont(fonts.font_file()))
