@@ -16,8 +16,9 @@ from gaelm_ray.model.model import Model
 from gaelm_ray.model.trend import Trend
 
 MEASURED_SPLITS = 30  # the first of a label; more would add little
-FEWEST_ROWS, MOST_ROWS = 32, 512
-CELLS = 20_000_000  # the nodes' values in one round, if there are more than the fewest rows
+FEWEST_ROWS, MOST_ROWS = 32, 512  # test rows are used again, with other donors, to make up the fewest
+WIDE_ROWS = 128  # where an input must stand out among very many
+CELLS = 20_000_000  # the nodes' values to work out, if there are more than the fewest rows
 MOST_SPANS, BRANCHES = 256, 8
 FEWEST_DONORS = 10  # test rows; fewer take their values from the whole table
 BATCHES, STRETCHES = 20, 8
@@ -25,7 +26,11 @@ SMALL_WORK = 2_000_000  # multiplications, up to which whole passes are quicker 
 
 
 class Rises(NamedTuple):
-    """One run's. Stored as float32: `batches`, then the three arrays."""
+    """One run's. Stored as float32: `batches`, then the three arrays.
+
+    `means` and `errors` have two lines: of the rises, and of the same damped to between -1 and 1. A few large rises
+    scatter the first. The second has the mean 0 too for an input that tells nothing, and shows sooner that one does.
+    """
 
     batches: int  # of test rows, as good as independent, whose scatter gives the standard errors
     columns: np.ndarray  # the places in the table of the inputs that were measured
@@ -35,16 +40,17 @@ class Rises(NamedTuple):
     @classmethod
     def unpack(cls, packed: bytes) -> "Rises":
         values = np.frombuffer(packed, "<f4").astype(float)
-        columns, means, errors = values[1:].reshape(3, -1)
-        return cls(int(values[0]), columns.astype(np.intp), means, errors)
+        lines = values[1:].reshape(5, -1)
+        return cls(int(values[0]), lines[0].astype(np.intp), lines[1:3], lines[3:])
 
 
 @np.errstate(all="ignore")
 def measure_importances(model: Model, workspace: Workspace, columns: list[int] | slice) -> bytes:
     """`columns` are those of the table that the model takes."""
     dataset, training, tested = workspace.dataset, workspace.training, workspace.test_index
-    affordable = CELLS // (min(len(model.columns), MOST_SPANS) * (model.nodes + len(model.networks[0].intercept)))
-    count = max(FEWEST_ROWS, min(affordable, len(tested), MOST_ROWS))
+    fewest = WIDE_ROWS if len(model.columns) > MOST_SPANS else FEWEST_ROWS
+    affordable = CELLS // (len(model.columns) * (model.nodes + len(model.networks[0].intercept)))
+    count = max(fewest, min(affordable, len(tested), MOST_ROWS))
     donors = tested if len(tested) >= FEWEST_DONORS else np.arange(len(dataset))
     own, other = training.derive(_pairs, len(tested), len(donors), count)
     rows = tested[own]
@@ -53,7 +59,8 @@ def measure_importances(model: Model, workspace: Workspace, columns: list[int] |
     wanted = model.coding.encode(dataset.targets[rows])
     weights = training.derive(_output_weights, model.coding)
     losses = np.square(_as_answers(model, outputs) - wanted) @ weights
-    rises = losses[1:] - losses[0]
+    plain = losses[1:] - losses[0]
+    rises = np.concatenate([plain, plain / (losses[1:] + losses[0] + losses[0].mean() + 1e-30)])
     batches = _batches(dataset, rows, training.dataset.ordered)
     means, size = rises.mean(axis=1), len(batches)
     sums = (rises - means[:, None]) @ batches.T
@@ -78,9 +85,9 @@ def _most_used(model: Model, features: np.ndarray, others: np.ndarray) -> tuple[
     starts = model.encoder.source.searchsorted(np.arange(len(model.columns) + 1)).tolist()
     while True:
         parts = [slice(0), *(slice(starts[span.start], starts[span.stop]) for span in spans)]
-        outputs = swapped_outputs(model, features, others, parts)
         if all(len(span) == 1 for span in spans):
-            return [span.start for span in spans], outputs
+            return [span.start for span in spans], swapped_outputs(model, features, others, parts)
+        outputs = swapped_outputs(model, features[:FEWEST_ROWS], others[:FEWEST_ROWS], parts)
         moves = np.square(outputs[1:] - outputs[0]).sum(axis=(1, 2))
         kept = np.sort(np.argsort(-moves, kind="stable")[: MOST_SPANS // BRANCHES])
         spans = [piece for place in kept for piece in _cut(spans[place], BRANCHES)]
