@@ -62,15 +62,15 @@ class Table(NamedTuple):
     rows: int
     inputs: int
     real: int  # the first so many inputs
-    seeds: int = 10
+    seeds: int = 5
 
 
 FRIEDMAN = Table(friedman_table, 400, 25, 5, 100)
-NOISE = {"Two classes": Table(shifted(0, 0), 60, 500, 0, 30), "Numbers": Table(linear(0), 60, 500, 0, 30)}
+NOISE = {"Two classes": Table(shifted(0, 0), 60, 500, 0, 20), "Numbers": Table(linear(0), 60, 500, 0, 20)}
 MADE_UP = {
     "Friedman 1, short": Table(friedman_table, 100, 25, 5),
     "Friedman 1, wide": Table(friedman_table, 400, 500, 5),
-    "Friedman 1, tall": Table(friedman_table, 20_000, 50, 5, 2),
+    "Friedman 1, tall": Table(friedman_table, 20_000, 50, 5, 1),
     "Friedman 1, three noisy copies of each input": Table(with_copies, 400, 20, 5),
     "Exclusive or": Table(exclusive_or, 400, 20, 2),
     "Slopes from 2 down to 0.25": Table(linear(*np.geomspace(2, 0.25, 10)), 500, 30, 10),
@@ -122,13 +122,14 @@ def counts(table, found):
 
 
 def friedman():
-    header("Method", "Seeds with all 5", "With 0, 1, 2, more others", "Test RMSE, all columns", "Chosen columns")
+    """Every method gets the same columns, so the quickest counts them."""
+    real, others = counts(FRIEDMAN, results(FRIEDMAN, True, "classic"))
+    header("Seeds", "With all 5", "With no other", "1 other", "2 others", "More")
+    row(FRIEDMAN.seeds, (real == 5).sum(), *np.bincount(others.clip(max=3), minlength=4))
+    header("Method", "Test RMSE, all columns", "Chosen columns")
     for method in METHODS:
-        whole, chosen = (results(FRIEDMAN, selecting, method) for selecting in (False, True))
-        real, others = counts(FRIEDMAN, chosen)
-        spread = ", ".join(map(str, np.bincount(others.clip(max=3), minlength=4)))
-        errors = [f"{mean(found, 'error'):.3f}" for found in (whole, chosen)]
-        row(f"`{method}`", f"{(real == 5).sum()} of {FRIEDMAN.seeds}", spread, *errors)
+        both = [results(FRIEDMAN._replace(seeds=10), on, method) for on in (False, True)]
+        row(f"`{method}`", *(f"{mean(found, 'error'):.2f}" for found in both))
 
 
 def made_up():
@@ -158,7 +159,7 @@ def timing():
 
 def suite_splits(frame, classes):
     X, y = frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy(str if classes else float)
-    for seed in range((6, 3, 2)[(len(frame) >= 450) + (len(frame) >= 1100)]):
+    for seed in range((4, 2, 1)[(len(frame) >= 450) + (len(frame) >= 1100)]):
         train, test = train_test_split(range(len(y)), test_size=0.3, random_state=seed, stratify=y if classes else None)
         yield seed, (X.iloc[train[:SUITE_ROWS]], y[train[:SUITE_ROWS]], X.iloc[test], y[test])
 

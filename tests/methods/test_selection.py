@@ -59,6 +59,14 @@ def test_a_few_real_inputs_are_found_among_thousands():
     assert {5, 700, 1999} <= set(places) and len(places) <= 5
 
 
+def test_many_classes_that_differ_a_little_in_many_columns_keep_many():
+    rng, y = np.random.default_rng(0), np.arange(60) % 10
+    X = rng.normal(size=(60, 1000))
+    X[:, :200] += rng.normal(0, 0.8, (10, 200))[y]
+    places = np.array(chosen(X, y, GAELMClassifier))
+    assert len(places) >= 15 and np.mean(places < 200) > 0.9
+
+
 def test_one_of_a_column_s_copies_is_kept():
     X, y = make_friedman1(300, 5, noise=1, random_state=0)
     assert sorted(place % 5 for place in chosen(np.hstack([X, 3 * X + 1, -X]), y)) == [0, 1, 2, 3, 4]
@@ -184,7 +192,7 @@ def test_an_odd_table_keeps_a_column_and_gives_finite_answers(odd, split):
 
 def test_the_search_finds_the_best_subset_and_asks_about_none_twice():
     rng, wanted = np.random.default_rng(0), np.arange(16) % 3 == 0
-    subsets, asked = Subsets(rng.permutation(16), Prices(wanted, 16, 100, False), rng), []
+    subsets, asked = Subsets(rng.permutation(16), Prices(wanted, 16, 100, 1, False), rng), []
     for _ in range(30):
         asked += list(masks := subsets.ask())
         subsets.tell(1.0 + (wanted & ~masks).sum(axis=1))

@@ -19,21 +19,27 @@ def luck(count: int, pool: int) -> float:
 
 
 class Prices(NamedTuple):
-    """Related columns are a pool of their own, so that they do not pay for the luck of thousands of idle ones."""
+    """A column that the screen found to be related to the targets is not idle, so it pays nothing for luck."""
 
     related: np.ndarray  # a mask of the candidates
     columns: int  # of the table
     rows: float
+    outputs: float  # independent ones
     classes: bool
+
+    @property
+    def evidence(self) -> float:
+        """In rows of one output. Luck that fits several outputs at once is rarer."""
+        return self.rows * self.outputs**0.5
 
     def loss(self, error: float, kept: np.ndarray) -> float:
         """The log of the error of the subset that `kept` marks, and its price."""
         related, others = int((kept & self.related).sum()), int((kept & ~self.related).sum())
         unrelated = self.columns - int(self.related.sum())
-        price = luck(related, self.columns - unrelated) + luck(others, unrelated)
-        price += LEAST_PRICE * (related + others) + DOUBT * others * unrelated / self.columns
-        return math.log(error + self.classes * BORDER_ROWS / self.rows) + price / self.rows
+        for_others = luck(others, unrelated) + (LEAST_PRICE + DOUBT * unrelated / self.columns) * others
+        price = LEAST_PRICE * related / (self.rows * self.outputs) + for_others / self.evidence
+        return math.log(error + self.classes * BORDER_ROWS / self.evidence) + price
 
     def flattery(self, count: int) -> float:
         """About the most that luck takes off the log of an error, when `count` of the columns are chosen."""
-        return luck(min(count, self.columns - count), self.columns) / self.rows
+        return luck(min(count, self.columns - count), self.columns) / self.evidence

@@ -35,14 +35,14 @@ def screen(rows: SearchRows, encoder: Encoder) -> Scores:
     """
     sample, ranks, source = rows.sample, rows.ranked[:-1], encoder.source
     terms = _unit(sample.centred(np.vstack([ranks, ranks**2])))
-    left, gain = _unit(sample.centred(sample.targets)).astype(terms.dtype), output_gain(sample)
+    left, outputs = _unit(sample.centred(sample.targets)).astype(terms.dtype), count_outputs(sample)
     for_levels = 2 * np.log(np.bincount(source)[source])  # each of a text column's categories can be lucky
     handicaps = np.append(for_levels, for_levels + BEND_HANDICAP)
     scores = np.zeros((1 + min(len(sample) // ROWS_A_STEP, MOST_STEPS), len(encoder.columns)))
     for step, of_step in enumerate(scores):
         explained = np.square(terms @ left.T).sum(axis=1) / (np.vecdot(terms, terms) + 1e-3)
-        shares = np.minimum(explained / (np.vdot(left, left) + 1e-6), 0.999)
-        found = -gain * (len(sample) - 2 - step) * np.log1p(-shares) - handicaps
+        shares = outputs * explained / (np.vdot(left, left) + 1e-6)
+        found = _surprise(shares, outputs, len(sample) - 2 - step) - handicaps
         np.maximum.at(of_step, np.tile(source, 2), found)
         taken = _unit(terms[[found.argmax()]])
         terms -= terms @ taken.T * taken
@@ -50,11 +50,21 @@ def screen(rows: SearchRows, encoder: Encoder) -> Scores:
     return Scores(scores[0], scores.max(axis=0))
 
 
-def output_gain(sample: ScoredSample) -> float:
-    """How many rows of one output a row is worth: luck is the less likely, the more unlike outputs it must fit."""
-    targets = sample.centred(sample.targets)
+def count_outputs(sample: ScoredSample) -> float:
+    """How many independent outputs the targets amount to: one less than the classes, or about 1 for targets alike."""
+    targets = _unit(sample.centred(sample.targets))
     products = targets @ targets.T
-    return max(1.0, float(products.trace() / (np.linalg.norm(products) + 1e-300)))
+    return max(1.0, float(products.trace() ** 2 / (np.vdot(products, products) + 1e-300)))
+
+
+def _surprise(shares: np.ndarray, outputs: float, rows: int) -> np.ndarray:
+    """The chi-squared that is as rare as each of these shares of a term's variance, when `outputs` explain it.
+
+    It is twice the log of the likelihood ratio against the share that all outputs but one explain by chance.
+    """
+    chance = np.clip((outputs - 1) / max(rows, 1), 1e-12, 0.99)
+    shares = shares.astype(float).clip(chance, 0.999)
+    return rows * (chance * np.log(chance / shares) + (1 - chance) * np.log((1 - chance) / (1 - shares)))
 
 
 def _unit(lines: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from gaelm_ray.methods.ensemble.judging import SearchRows
 from gaelm_ray.methods.selection.columns import Places, only
 from gaelm_ray.methods.selection.prices import Prices
-from gaelm_ray.methods.selection.screening import output_gain, screen
+from gaelm_ray.methods.selection.screening import count_outputs, screen
 from gaelm_ray.methods.workspace import Training
 from gaelm_ray.settings.method import MethodSettings
 
@@ -59,8 +59,8 @@ def shortlist_of(training: Training, settings: MethodSettings) -> Shortlist:
     related = scores.related()
     best = np.sort(np.lexsort((-scores.best, ~related))[: count_candidates(len(sample), int(related.sum()))])
     places, weights = tuple(best.tolist()), np.square(sample.roots[sample.scored])
-    worth = weights.sum() ** 2 / (weights @ weights) * output_gain(sample)
-    prices = Prices(related[best], count, float(worth), training.dataset.task == "classification")
+    worth = weights.sum() ** 2 / (weights @ weights)
+    prices = Prices(related[best], count, float(worth), count_outputs(sample), training.dataset.task == "classification")
     excess = np.sqrt(np.maximum(scores.best[best] - 2 * np.log(count), 0))[only(places).of(training).encoder.source]
     scales = np.log1p(STANDING_OUT * len(excess) * excess / (excess.sum() or 1)) / 2
     seed = int(training.rng().integers(2**63))
