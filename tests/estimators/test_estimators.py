@@ -44,6 +44,8 @@ def expected_failures(estimator):
         GAELMClassifier(method="classic", **QUICK),
         GAELMRegressor(method="classic", **QUICK),
         GAELMRegressor(method="classic", select_inputs=True, **QUICK),
+        GAELMClassifier(method="kelm", **QUICK),
+        GAELMRegressor(method="kelm", **QUICK),
     ],
     expected_failed_checks=expected_failures,
 )
