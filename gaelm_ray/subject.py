@@ -72,6 +72,10 @@ class Subject:
             return np.hstack(self.model.probabilities(inputs))
         return self.model.predict(inputs)
 
+    def respond_to_each(self, versions: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Of the same rows, in one call, since a wide model takes long to start on each."""
+        return np.split(self.respond(np.vstack(versions)), len(versions))
+
     def column_at(self, place: int) -> tuple[Column, np.ndarray]:
         """Any column of the table, also one that the model does not use."""
         if place in self.places:

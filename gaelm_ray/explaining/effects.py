@@ -49,7 +49,9 @@ class Questioner:
     def curve(self, axis: Axis, rows_a_step: int) -> Curve:
         chosen = [np.flatnonzero(axis.holds(step))[:rows_a_step] for step in range(axis.steps)]
         steps, rows = np.repeat(np.arange(axis.steps), list(map(len, chosen))), self.rows[np.concatenate(chosen)]
-        low, high = (self.subject.respond(self._moved(rows, axis.index, axis.nodes[steps + end])) for end in (0, 1))
+        low, high = self.subject.respond_to_each(
+            [self._moved(rows, axis.index, axis.nodes[steps + up]) for up in (0, 1)]
+        )
         by_step = [(high - low)[steps == step] for step in range(axis.steps)]
         effects = np.cumsum([np.zeros(low.shape[1]), *(rises.mean(axis=0) for rises in by_step)], axis=0)
         weights = axis.counts / axis.counts.sum()
@@ -66,11 +68,10 @@ class Questioner:
             return None
         across, up = np.divmod(np.repeat(np.arange(len(chosen)), counts), second.steps)
         rows = self.rows[np.concatenate(chosen)]
-        mixed = np.zeros((len(rows), len(self.subject.responses)))
-        for right, top in product((0, 1), repeat=2):
-            side = self._moved(rows, first.index, first.nodes[across + right])
-            corner = self._moved(side, second.index, second.nodes[up + top])
-            mixed += (-1) ** (right + top) * self.subject.respond(corner)
+        sides = [self._moved(rows, first.index, first.nodes[across + right]) for right in (0, 1)]
+        corners = [self._moved(side, second.index, second.nodes[up + top]) for side in sides for top in (0, 1)]
+        low_left, high_left, low_right, high_right = self.subject.respond_to_each(corners)
+        mixed = (high_right - low_right) - (high_left - low_left)
         rises = np.zeros((first.steps + 1, second.steps + 1, mixed.shape[1]))
         np.add.at(rises, (across + 1, up + 1), mixed / np.repeat(counts, counts)[:, None])
         return _without_curves(first, second, rises.cumsum(axis=0).cumsum(axis=1))
@@ -79,7 +80,8 @@ class Questioner:
         """For each response: its mean with the input raised by a tenth of its value, less that with it lowered."""
         rows = self.rows[np.flatnonzero(~np.isnan(self.rows[:, index]))[:most_rows]]
         change = np.where(np.arange(rows.shape[1]) == index, IMPACT, 0)
-        return (self.subject.respond(rows * (1 + change)) - self.subject.respond(rows * (1 - change))).mean(axis=0)
+        raised, lowered = self.subject.respond_to_each([rows * (1 + change), rows * (1 - change)])
+        return (raised - lowered).mean(axis=0)
 
     def partners(self, index: int) -> list[int]:
         """The other parts of its sum."""

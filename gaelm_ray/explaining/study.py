@@ -14,8 +14,9 @@ from gaelm_ray.subject import Subject
 from gaelm_ray.tables.names import find_names
 
 CURVE_STEPS, SURFACE_STEPS = 29, 8
-ALL_INPUTS_UP_TO, INPUTS_OF_MORE = 100, 30
+ALL_INPUTS_UP_TO, INPUTS_OF_MORE = 100, 20
 PAIRED_INPUTS, FINAL_PAIRS = 10, 6
+SMALL_BUDGET = 10_000  # of predictions, within which only half as many inputs are paired
 ORDERING_INPUTS = 20  # by which categories are put in order
 MOST_ROWS, SPREAD_ROWS = 100_000, 2000
 WORK, WORK_A_NODE = 5e10, 30  # multiplications for each of the curves, the pairs and the impacts; and a node's own
@@ -96,7 +97,8 @@ def _surfaces(questioner: Questioner, curves: list[Curve], weights: np.ndarray, 
         surfaces = [surface for pair in pairs if (surface := questioner.surface(*pair, rows_a_cell))]
         return sorted(surfaces, key=lambda surface: -(surface.strength * weights).max())
 
-    likely = sorted(curves, key=lambda curve: -(curve.scatter * weights).max())[:PAIRED_INPUTS]
+    count = PAIRED_INPUTS if budget > SMALL_BUDGET else PAIRED_INPUTS // 2
+    likely = sorted(curves, key=lambda curve: -(curve.scatter * weights).max())[:count]
     axes = [questioner.axis(index, SURFACE_STEPS) for index in sorted(curve.axis.index for curve in likely)]
     rough = measured(
         [pair for pair in combinations(axes, 2) if pair[1].index not in questioner.partners(pair[0].index)]

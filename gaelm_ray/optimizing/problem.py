@@ -49,7 +49,7 @@ class Problem:
     def evaluate(self, genomes: np.ndarray) -> Trials:
         subject, values = self.domains.subject, self.space.decode(genomes)
         inputs = values[:, : len(subject.places)]
-        own, *sides = np.split(subject.respond(np.vstack([inputs, inputs + self.nudge, inputs - self.nudge])), 3)
+        own, *sides = subject.respond_to_each([inputs, inputs + self.nudge, inputs - self.nudge])
         beside = np.mean(sides, axis=0)
         printed = self._goals(own, values)
         goals = np.maximum(printed, self._goals(beside, values))

@@ -116,7 +116,7 @@ def test_of_a_wide_table_the_inputs_that_matter_are_explained():
     inputs = np.random.default_rng(0).normal(size=(400, 150))
     model = ELMRegressor(hidden=300, random_state=0).fit(inputs, inputs[:, 140])
     table = explain(model, inputs).inputs
-    assert len(table) == 30 and table.input[0] == "column 141"
+    assert len(table) == 20 and table.input[0] == "column 141"
 
 
 @pytest.mark.parametrize("settings", [{"method": "kelm"}, {"method": "classic", "select_inputs": True}], ids=str)
