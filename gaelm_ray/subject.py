@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gaelm_ray.commands.flags import READING
 from gaelm_ray.data.dataset import Column
 from gaelm_ray.errors import InputError
 from gaelm_ray.model.files import read_model
@@ -21,6 +20,7 @@ from gaelm_ray.model.model import Model
 from gaelm_ray.model.support import support_of
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group, reject_unknown
+from gaelm_ray.settings.groups import READING
 from gaelm_ray.tables.categories import UNSEEN
 from gaelm_ray.tables.cells import EXACT, Table, cells_of
 from gaelm_ray.tables.columns import ColumnReader

@@ -4,13 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from gaelm_ray.settings.declaration import SWITCH, Setting
-from gaelm_ray.settings.groups import GROUPS, spell_default
-
-FOR_FITTING = (
-    *("task", "group", "time", "keep", "categorical", "horizon", "known", "season"),
-    *("target_data", "target_sheet", "test_data", "test_target_data", "test_sheet", "test_variables"),
-)
-READING = [setting for name, setting in GROUPS["Data"].items() if name not in FOR_FITTING]  # a table, for a saved model
+from gaelm_ray.settings.groups import spell_default
 
 
 def add_flags(parser: Any, settings: Iterable[Setting], many: bool = False) -> None:

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from gaelm_ray.commands.flags import READING, add_flags
-from gaelm_ray.settings.groups import SETTINGS
+from gaelm_ray.commands.flags import add_flags
+from gaelm_ray.settings.groups import READING, SETTINGS
 from gaelm_ray.streams import printing
 
 ABOUT = "Search for the inputs that maximise or minimise a saved model's prediction."

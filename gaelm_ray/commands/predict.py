@@ -4,10 +4,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from gaelm_ray.commands.flags import READING, add_flags
+from gaelm_ray.commands.flags import add_flags
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group
-from gaelm_ray.settings.groups import SETTINGS
+from gaelm_ray.settings.groups import READING, SETTINGS
 
 ABOUT = "Apply a saved model to a table."
 USAGE = "MODEL TABLE [options]"

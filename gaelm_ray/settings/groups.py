@@ -35,6 +35,11 @@ GROUPS = {
     "Execution": declared(Execution),
 }
 SETTINGS = {name: setting for group in GROUPS.values() for name, setting in group.items()}
+FOR_FITTING = (
+    *("task", "group", "time", "keep", "categorical", "horizon", "known", "season"),
+    *("target_data", "target_sheet", "test_data", "test_target_data", "test_sheet", "test_variables"),
+)
+READING = [setting for name, setting in GROUPS["Data"].items() if name not in FOR_FITTING]  # a table, for a saved model
 
 
 def spell_default(setting: Setting) -> str:
