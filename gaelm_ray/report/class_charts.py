@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gaelm_ray.language import tr
+from gaelm_ray.language import message, tr
 from gaelm_ray.report.charts import MEASURED, Exhibit, Matrix, Plot, Scale, Trace
 from gaelm_ray.report.shown_rows import ShownRows, tested_rows, training_rows
 from gaelm_ray.report.threshold_charts import threshold_exhibits
@@ -38,10 +38,11 @@ def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) ->
         lanes = {view.lead if view.lead in shown else shown[0]: max(LANES)}
     else:
         lanes = dict(zip(shown, LANES, strict=False))
+    legend = message("{method} (balanced accuracy {share} %)") if view.table.uneven else message("{method} ({share} %)")
     gap = min(0.14, 0.04 * len(names))
     traces = [Trace(tr("Measured"), rows.numbers, rows.actual, MEASURED, line=False)]
     for entry, lane in lanes.items():
-        name = tr("{method} ({share} %)", method=view.name(entry), share=rows.score_text(entry, metric))
+        name = tr(legend, method=view.name(entry), share=rows.score_text(entry, metric))
         traces.append(Trace(name, rows.numbers, rows.predicted[entry] + lane * gap, view.style(entry), line=False))
     caption = [view.repeat_note, tr("A mark away from the measured class is a mistake.")]
     caption += [tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)), rows.thinning_note]
