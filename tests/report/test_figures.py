@@ -124,7 +124,8 @@ def test_a_loss_title_says_how_the_loss_was_measured(job, settings, title):
 
 
 def test_only_steady_importances_are_ranked_and_the_chosen_inputs_are_counted(job):
-    frame = make_frame(200, inputs=5).assign(y0=lambda frame: frame.x1 + 2 * frame.x3 + 0.1 * frame.y0)
+    noise = np.random.default_rng(1).normal(size=200)
+    frame = make_frame(200, inputs=5).assign(y0=lambda frame: frame.x1 + 2 * frame.x3 + 0.3 * noise)
     results = job({"t": frame}, method="classic", hidden=12, select_inputs=[False, True], repeats=10)
     exhibits = Gallery(results).exhibits
     bars, chosen = exhibits["t_importances"].chart, exhibits["t_chosen-inputs"].chart
