@@ -44,6 +44,8 @@ def _of_methods(job: Job) -> Iterator[tuple[list[str], str]]:
     if not job.given.get("method") and not job.given.get("methods"):
         cause = " on ensemble, which keeps its own settings unless method names it"
         yield [name for name in given if name in METHODS["ensemble"].uses and name not in ALWAYS], cause
+    if "max_evaluations" in job.given:
+        yield _given(job, "generations"), " with max_evaluations, which decides how long a search goes on"
     searches = [settings for settings in methods if settings.search not in (None, "ga")]
     changed = [name for name in GENETIC if any(getattr(s, name) != getattr(MethodSettings, name) for s in searches)]
     yield changed, " where another search takes the place of the GA"

@@ -57,7 +57,7 @@ ACTIVATION = choice(
 class MethodSettings:
     """One point of a grid. The defaults here are `classic`'s; `METHODS` has the others' own.
 
-    A Network setting is None, or `hidden` empty, only for `ensemble`, which then finds it itself.
+    A Network setting is None, or `hidden` empty, only for a method that then finds it itself.
     """
 
     method: str = "classic"
@@ -99,12 +99,13 @@ class MethodSettings:
         "train",
         choice("train", "holdout", "loo"),
         "Where the loss is measured: on the rows that fit β, on those and a held-out part of the training "
-        "rows, or on each training row when it is left out.",
+        "rows, or on each training row when it is left out. Groups are left out whole, and a series' later rows.",
     )
     loss: str | Custom = setting(
         "auto",
         or_custom(choice("auto", "mse", "mae", "error"), "a function (actual, predicted) or its module:name"),
-        "What the search lowers. `auto` is `error`, the share misclassified, for classes and `mse` otherwise.",
+        "What the search lowers. For numbers, `auto` is `mse`. For classes it is `error`, the share misclassified, but "
+        "in `ensemble` and `kelm` a squared error in which an output past its 0 or 1 on the right side is no error.",
     )
     patience: int | None = setting(None, whole(1), "Stop after this many generations without a better loss.")
     search: str | Custom | None = setting(

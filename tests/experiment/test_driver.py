@@ -25,12 +25,14 @@ def test_the_published_experiment_reproduces_the_gain_on_wine(tmp_path):
     assert accuracy["wine", "classic"] >= max(0.76, accuracy["wine", "elm"] + 0.15)
 
 
-def test_all_nine_methods_learn_iris_and_wine_on_the_same_splits(tmp_path):
+def test_every_method_for_tables_learns_iris_and_wine_on_the_same_splits(tmp_path):
     results = run(JOBS / "compare.toml", tmp_path, repeats=1)
-    assert len(results.methods) == 9 and len(results.runs) == 18
-    assert (results.runs.accuracy > 0.85).all()
-    assert (results.predictions.groupby(["data", "row"]).size() == 9).all()
-    assert len(list(tmp_path.glob("models/*.npz"))) == 2 * 5
+    methods = [name for name, method in METHODS.items() if method.code and "estimator" not in method.uses]
+    assert list(results.methods) == methods and len(results.runs) == 2 * len(methods)
+    least = results.runs.groupby("method").accuracy.min()
+    assert (least.drop("pls") > 0.85).all() and least["pls"] > 0.7  # a line cannot put Iris's middle class first
+    assert (results.predictions.groupby(["data", "row"]).size() == len(methods)).all()
+    assert len(list(tmp_path.glob("models/*.npz"))) == 2 * sum(method.saves_model for method in METHODS.values())
 
 
 @pytest.mark.parametrize("classes", [0, 3])
