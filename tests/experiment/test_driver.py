@@ -8,6 +8,7 @@ import pytest
 from samples import assert_same_results, make_frame, read_export, write_table
 
 import gaelm_ray
+from gaelm_ray.catalog import METHODS
 
 JOBS = Path(__file__).parents[2] / "jobs"
 QUICK = {"population": 6, "generations": 3, "repeats": 2}
