@@ -38,9 +38,9 @@ def test_a_table_runs_to_a_summary_on_stdout_without_ray_or_scikit_learn(tmp_pat
     done = gaelm(tmp_path, "run", "crops.csv", "--method", "elm", "--repeats", "3", python=["-X", "importtime"])
     assert done.returncode == 0 and not {"ray", "sklearn"} & imported(done)
     rmse = read_export(tmp_path / "results" / "crops", "runs.csv").rmse
-    header, _, row, *_ = done.stdout.splitlines()
-    mean, deviation = (float(row.split()[place]) for place in (3, 5))
-    assert header.split()[3] == "rmse" and [mean, deviation] == pytest.approx([rmse.mean(), rmse.std()], abs=1e-3)
+    _, header, _, row, *_ = done.stdout.splitlines()
+    mean, deviation = (float(row.split()[place]) for place in (2, 4))
+    assert header.split()[2] == "RMSE" and [mean, deviation] == pytest.approx([rmse.mean(), rmse.std()], abs=1e-3)
 
 
 def test_a_console_that_lacks_a_character_does_not_fail_the_job(tmp_path):
