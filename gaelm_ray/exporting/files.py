@@ -2,7 +2,6 @@
 
 import os
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +35,6 @@ def export_model(
 def write_export(signature: Signature, out: Path, overwrite: bool) -> list[Path]:
     if out.suffix not in FORMATS:
         raise InputError(f"out = {out} names no format: give a file that ends in .onnx, or in .m for MATLAB")
-    if out.suffix == ".onnx" and not find_spec("onnx"):
-        raise InputError(f"out = {out} needs the package onnx: run `pip install onnx`")
     contents = import_module(FORMATS[out.suffix]).contents(signature, out)
     outputs = Outputs("export", overwrite=overwrite)
     for path in contents:

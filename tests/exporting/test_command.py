@@ -1,7 +1,6 @@
 """`gaelm export` and `export_model`: their files and their refusals."""
 
 import json
-import sys
 
 import numpy as np
 import pandas as pd
@@ -74,11 +73,6 @@ def test_a_name_that_matlab_could_not_call_is_refused_with_one_that_it_can(expor
 def test_a_refusal_names_the_mend(export, arguments, mend):
     status, said = export(*arguments)
     assert status == 2 and mend in said
-
-
-def test_only_onnx_needs_its_package(export, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    assert "pip install onnx" in export("--out", "model.onnx")[1] and export("--out", "model.m")[0] == 0
 
 
 def test_python_exports_a_fitted_estimator_and_nothing_else(tmp_path):
