@@ -1,1 +1,1 @@
-"""The job, its plan, the store of results, and their statistics."""
+"""A job from its settings to its result files."""
