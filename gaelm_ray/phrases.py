@@ -38,9 +38,8 @@ def said(parts: Any) -> Any:
     if not isinstance(parts, dict):
         return parts
     fields = {name: said(value) for name, value in parts["fields"].items()}
-    if "many" in parts:
-        return tr_count(parts["text"], parts["many"], parts["count"], **fields)
-    return tr(parts["text"], **fields)
+    text, many, count = parts["text"], parts.get("many"), parts.get("count", 1)
+    return tr_count(text, many, count, **fields) if many else tr(text, **fields)
 
 
 def _made(parts: Any) -> str:
