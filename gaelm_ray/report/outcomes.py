@@ -20,6 +20,7 @@ from gaelm_ray.stored.statistics import FEWEST_FOR_SPREAD, SIGNIFICANCE
 from gaelm_ray.stored.tables import TableInfo
 
 MOST_NAMED = 10
+MOST_SENTENCES = 6  # for one outcome; more are summed up in one
 
 
 class Said(NamedTuple):
@@ -101,7 +102,7 @@ class Outcomes:
             by_method = grouped(some, lambda row: row.method)
             alike = grouped(by_method.values(), lambda own: tuple((row.baseline, row.data) for row in own))
             blocks = [[row for own in same for row in own] for same in alike.values()]
-            if len(blocks) > 3 or not all(map(_is_whole, blocks)):
+            if len(blocks) > MOST_SENTENCES or not all(map(_is_whole, blocks)):
                 where = tr("In {some:,} of {total:,} comparisons", some=len(some), total=len(rows))
                 yield tr(said[kind].placed, where=where, **self._sides(some, "or"))
                 continue

@@ -75,8 +75,8 @@ def varied_settings(methods: Mapping[str, Description]) -> list[str]:
 
 
 def label_order(label: str, settings: Description) -> tuple[Any, ...]:
-    """By method, then by label with its numbers taken as numbers."""
-    parts = re.split(r"(\d+\.?\d*(?:e-?\d+)?)", label)
+    """By method, then by label with its numbers taken as numbers. A setting that is off comes first."""
+    parts = re.split(r"(\d+\.?\d*(?:e-?\d+)?)", label.replace("class_weight=none", "class_weight="))
     return (
         list(METHODS).index(settings["method"]),
         [float(p) if i % 2 else p for i, p in enumerate(parts)],
