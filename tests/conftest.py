@@ -62,6 +62,10 @@ SLOW = (
     "report/test_browser.py",
     "report/test_figure_files.py",
     "report/test_figures.py",
+    "report/test_account.py",
+    "report/test_paper.py",
+    "stored/test_classes.py",
+    "stored/test_store_formats.py",
     "training/test_evaluator.py::test_float32_is_used_only",
     "training/test_evaluator.py::test_twenty_thousand",
 )
