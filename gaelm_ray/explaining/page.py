@@ -66,6 +66,8 @@ def findings(section: Section) -> str:
         sentences.append(tr("The strongest pair is {first} with {second}.", first=first, second=second))
     elif section.study.surfaces:
         sentences.append(tr("No pair of inputs clearly acts together."))
+    if section.study.inputs_named:
+        sentences.insert(0, tr("Only the chosen inputs are compared."))
     return prose(sentences)
 
 

@@ -42,6 +42,7 @@ class Study:
     means: np.ndarray
     impact_rows: int
     left_out: int  # inputs that vary, but matter too little to be measured
+    inputs_named: bool  # by the user, so that the others were not measured
 
     def is_clear(self, effect: Curve | Surface) -> np.ndarray:
         """For each response, whether it is stronger than the model's noise would make that of an idle input."""
@@ -86,6 +87,7 @@ def study(subject: Subject, only: list[str], rng: np.random.Generator) -> Study:
         means=sample.mean(axis=0),
         impact_rows=impact_rows,
         left_out=0 if asked else len(ranked) - len(chosen),
+        inputs_named=bool(asked),
     )
 
 

@@ -162,6 +162,7 @@ def test_the_command_writes_a_chinese_page_and_replaces_only_its_own_files(tmp_p
     assert list(pd.read_excel(out / "explanation.xlsx", None, engine="calamine")) == ["输入变量", "交互作用"]
     (out / "figures" / "mine.png").write_bytes(b"mine")
     assert main([*command, "--only", "温度"]) == 0
+    assert "Only the chosen inputs are compared" in (out / "explanation.html").read_text(encoding="utf-8")
     assert {path.stem for path in out.glob("figures/*")} == {"mine", "strength", "miv", "effect-01-温度"}
     (out / "inputs.csv").write_text("mine", encoding="utf-8")
     assert main(command) == 2 and (out / "inputs.csv").read_text(encoding="utf-8") == "mine"
