@@ -45,7 +45,7 @@ def fit(request: Request) -> Steps[Fit]:
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function, and the inputs' scale")
     decoded = yield from _decoded(request, island.best, rows)
-    record = {**decoded.record, **search_record(settings, history, len(lower))}
+    record = {**decoded.record, **search_record(settings, history, len(lower)), "spent": island.spent}
     return decoded._replace(loss=island.best_loss, evaluations=evaluations, history=history, record=record)
 
 

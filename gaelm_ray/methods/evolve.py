@@ -13,6 +13,7 @@ from gaelm_ray.evolution.search import Search
 from gaelm_ray.methods.tasks import Evaluate, Generation, Request, Steps
 from gaelm_ray.settings.method import MethodSettings
 
+MOST_RECORDED = 101
 MOST_IDLE = 500  # generations in a row with nothing new to evaluate, after which a budget is left unspent
 
 
@@ -26,9 +27,17 @@ class Island:
     best: np.ndarray = field(default_factory=lambda: np.empty(0))
     best_loss: float = np.inf
     mean_loss: float = np.nan
+    evaluated: list[int] = field(default_factory=list)  # in each generation
+
+    @property
+    def spent(self) -> list[int]:
+        """The evaluations made by the end of each generation or, in a long run, of evenly spaced ones."""
+        generations = np.linspace(0, len(self.evaluated) - 1, min(len(self.evaluated), MOST_RECORDED))
+        return np.cumsum(self.evaluated)[generations.round().astype(np.intp)].tolist()
 
     def tell(self, genomes: np.ndarray, losses: np.ndarray) -> None:
         """The last genomes have no loss where the budget ran out. To the search, they have failed."""
+        self.evaluated.append(len(losses))
         if len(losses) < len(genomes):
             losses = np.concatenate([losses, np.full(len(genomes) - len(losses), np.inf)])
         if len(losses):

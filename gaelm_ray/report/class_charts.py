@@ -32,7 +32,7 @@ def class_exhibits(view: View, target: int) -> Iterator[Exhibit]:
 
 
 def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) -> Exhibit:
-    rows, names = rows.thinned(MOST_IN_LINE), view.table.target_columns[target].categories
+    rows, names = rows.thinned_by_class(MOST_IN_LINE), view.table.target_columns[target].categories
     shown, metric = list(rows.predicted), view.table.main_metric
     if len(names) > MOST_WITH_LANES:  # there is room for one label
         lanes = {view.lead if view.lead in shown else shown[0]: max(LANES)}
@@ -45,7 +45,10 @@ def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) ->
         name = tr(legend, method=view.name(entry), share=rows.score_text(entry, metric))
         traces.append(Trace(name, rows.numbers, rows.predicted[entry] + lane * gap, view.style(entry), line=False))
     caption = [view.repeat_note, tr("A mark away from the measured class is a mistake.")]
-    caption += [tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)), rows.thinning_note]
+    caption.append(tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)))
+    if len(rows.actual) < rows.total:
+        note = message("{shown} of the {rows:,} rows are drawn: more of a rare class than its share.")
+        caption.append(tr(note, shown=len(rows.actual), rows=rows.total))
     plot = Plot(traces, rows.across, Scale(view.targets[target], tuple(names)))
     return Exhibit((kind,), title, prose(caption), plot)
 

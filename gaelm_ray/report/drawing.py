@@ -30,6 +30,7 @@ LOOKS: list[tuple[str, str, bool, tuple[float, ...]]] = [
 ]
 SHADES = LinearSegmentedColormap.from_list("shades", ["white", BLUE])
 SQUARE = 204
+CLASS_HEIGHT = 26  # for the marks of several labels beside one class
 MOST_DOTS = 50
 MARKER_SIZES = {"o": 0.85, "D": 0.85, "+": 1.3, "*": 1.3}  # so that all look equally large
 GOLDEN = 0.618034  # its multiples fall evenly between whole numbers
@@ -81,7 +82,8 @@ def _plot(sheet: Sheet, chart: Plot) -> None:
         plot.set(xlim=ends, ylim=ends)
     elif not chart.y.names:
         plot.grid(axis="y")
-    tall = max(AXES_HEIGHT, _row_height(chart.y.names) * len(chart.y.names))
+    rows = len(chart.y.names)
+    tall = max(AXES_HEIGHT, _row_height(chart.y.names) * rows, min(CLASS_HEIGHT * rows, 2 * AXES_HEIGHT))
     sheet.finish(chart.x, chart.y, SQUARE if chart.guide == "diagonal" else tall, key)
 
 
@@ -92,8 +94,10 @@ def _trace(sheet: Sheet, trace: Trace) -> Line2D:
     size = (3.4 if count <= 80 or not trace.each_marked else 2.4) * MARKER_SIZES.get(marker, 1)
     if trace.line and trace.each_marked:  # a zigzag, whose points matter more than its line
         weight, size = (0.55, 0.9 * size) if count <= 40 else (0.4, 0.75 * size)
-    if trace.style == MEASURED:  # broad and pale, so that no method's line resembles it
-        colour, marker, dashes, weight = "#ababab" if trace.line else INK, "_", (), 2.2 * weight
+    if trace.style == MEASURED and trace.line:  # broad and pale, so that no method's line resembles it
+        colour, marker, dashes, weight = "#ababab", "_", (), 2.2 * weight
+    elif trace.style == MEASURED:  # black and heavy, so that a single row shows
+        colour, marker, filled, size = INK, "P", True, 4
     if trace.band is not None:
         sheet.plot.fill_between(trace.x, *trace.band, color=colour, alpha=0.14, linewidth=0)
     step = 1 if trace.each_marked else max(1, count // 8)
@@ -107,7 +111,7 @@ def _trace(sheet: Sheet, trace: Trace) -> Line2D:
         markevery=(int(trace.style * GOLDEN % 1 * step), step),  # curves that coincide show their markers in turn
         markersize=size,
         markerfacecolor=colour if filled else "white" if trace.line else "none",
-        markeredgewidth=0.7,
+        markeredgewidth=0.2 if marker == "P" else 0.7,
     )
     return line
 

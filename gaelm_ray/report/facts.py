@@ -50,7 +50,7 @@ def _span(records: list[dict[str, Any]], forms: Mapping[str, str]) -> None:
 
 def _essence(entry: Entry, record: Facts) -> dict[str, Any]:
     """The chosen inputs as a count, and no count of a sample or a screen that took everything."""
-    kept = {key: value for key, value in record.items() if key not in ("input_errors", "input_evaluations")}
+    kept = {key: value for key, value in record.items() if key not in ("input_errors", "input_evaluations", "spent")}
     if "inputs" in kept:
         kept["inputs"] = len(kept["inputs"])
     for part, whole in (("searched_rows", kept.pop("fitted_rows", 0)), ("input_candidates", len(entry.table.columns))):

@@ -116,9 +116,9 @@ def _progress(entry: Entry) -> Progress:
             break
     spent, records = [], entry.records[: len(curves)]
     for curve, record, total in zip(curves, records, entry.selected["evaluations"], strict=False):
-        evenly_spent = np.linspace(min(entry.settings["population"], total), total, len(curve)).round()
-        spent.append(np.cumsum(record["evaluated"]) if "evaluated" in record else evenly_spent)
-    return Progress(curves, spent, not all("evaluated" in record for record in records))
+        known = record.get("spent", [min(entry.settings["population"], total), total][-len(curve) :])
+        spent.append(np.interp(np.arange(len(curve)), evenly(len(curve), len(known)), known).round())
+    return Progress(curves, spent, not all("spent" in record for record in records))
 
 
 def _is_one_search(entry: Entry) -> bool:

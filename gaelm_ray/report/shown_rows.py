@@ -13,6 +13,8 @@ from gaelm_ray.report.wording import number, number_format, shown_factor
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.tested import Tested
 
+FEWEST_OF_A_CLASS = 12
+
 
 class ShownRows(NamedTuple):
     """In the table's order, or in that of time."""
@@ -31,6 +33,13 @@ class ShownRows(NamedTuple):
 
     def thinned(self, most: int) -> "ShownRows":
         return self.take(evenly(len(self.actual), most))
+
+    def thinned_by_class(self, most: int) -> "ShownRows":
+        """A rare class keeps more than its share, or it would vanish."""
+        classes = [np.flatnonzero(self.actual == code) for code in np.unique(self.actual)]
+        fewest = min(FEWEST_OF_A_CLASS, most // len(classes))
+        kept = [own[evenly(len(own), max(fewest, most * len(own) // len(self.actual)))] for own in classes]
+        return self.take(np.sort(np.concatenate(kept)))
 
     def rising(self, title: str) -> "ShownRows":
         """In order of their measured values, and numbered so."""

@@ -10,7 +10,7 @@ from matplotlib.text import Text
 from samples import make_frame
 from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 
-from gaelm_ray import InputError
+from gaelm_ray import GAELMRegressor, InputError
 from gaelm_ray.cli import main
 from gaelm_ray.evolution.swarm import ParticleSwarm
 from gaelm_ray.language import speaking
@@ -77,6 +77,30 @@ def test_roc_and_precision_recall_are_of_the_rarer_class(job):
     assert np.trapezoid(roc.y, roc.x) == pytest.approx(roc_auc_score(faults, shares), abs=0.005)
     assert precision.name == f"ELM (AP = {average_precision_score(faults, shares):.3f})"
     assert exhibits["t_precision-recall"].chart.guide == pytest.approx(faults.mean())
+
+
+def test_a_rare_class_is_not_thinned_away(job):
+    frame = make_frame(2000).assign(y0=["fault" if row % 200 == 1 else "fine" for row in range(2000)])
+    exhibit = Gallery(job({"t": frame}, method="elm", split="random", repeats=1)).exhibits["t_samples"]
+    measured, predicted = exhibit.chart.traces
+    assert (measured.y == 0).sum() == 3 and len(measured.y) < 130 and "balanced accuracy" in predicted.name
+
+
+@pytest.mark.parametrize("generations", [12, 300])
+def test_a_record_has_the_evaluations_that_were_made_by_each_generation(generations):
+    frame, made = make_frame(), []
+    settings = {"method": "classic", "hidden": 4, "population": 8, "generations": generations, "random_state": 0}
+    model = GAELMRegressor(**settings, callback=lambda state: made.append(state.evaluations))
+    spent = model.fit(frame.iloc[:, :-1], frame.y0).model_.about["record"]["spent"]
+    assert spent == made[:: max(1, generations // 100)]
+
+
+def test_the_loss_by_evaluations_is_the_best_that_so_many_had_found(job):
+    results = job({"t": make_frame()}, method="classic,pso", population=20, generations=15, repeats=1)
+    exhibit, [record] = Gallery(results).exhibits["t_evaluations"], results.entries[0].records
+    trace, best = traces_of(exhibit)["GA-ELM"], results.history.query("method == 'classic'").best_loss
+    assert trace.y.tolist() == [best[np.array(record["spent"]) <= count].min() for count in trace.x]
+    assert "evenly" not in exhibit.caption
 
 
 def test_a_large_confusion_matrix_has_every_class_and_a_colour_bar(job):

@@ -41,7 +41,7 @@ def fit(request: Request) -> Steps[Fit]:
     if island.best_loss == np.inf:
         raise FloatingPointError("no genome had a finite loss: check the loss function")
     fitted = yield from _on_all_rows(request, genes.tuning(island.best), rows)
-    record = {**record, **fitted.record, **search_record(settings, history, len(island.best))}
+    record = {**record, **fitted.record, **search_record(settings, history, len(island.best)), "spent": island.spent}
     return fitted._replace(loss=island.best_loss, evaluations=evaluations, history=history, record=record)
 
 
