@@ -47,7 +47,7 @@ def _classes(view: View, kind: str, title: str, target: int, rows: ShownRows) ->
     caption = [view.repeat_note, tr("A mark away from the measured class is a mistake.")]
     caption.append(tr("The legend has the {metric} over all the rows.", metric=metric_noun(metric)))
     if len(rows.actual) < rows.total:
-        note = message("{shown} of the {rows:,} rows are drawn: more of a rare class than its share.")
+        note = message("{shown} of the {rows:,} rows are drawn, evenly spaced, with more of any rare class.")
         caption.append(tr(note, shown=len(rows.actual), rows=rows.total))
     plot = Plot(traces, rows.across, Scale(view.targets[target], tuple(names)))
     return Exhibit((kind,), title, prose(caption), plot)

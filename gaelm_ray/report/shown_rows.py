@@ -35,11 +35,14 @@ class ShownRows(NamedTuple):
         return self.take(evenly(len(self.actual), most))
 
     def thinned_by_class(self, most: int) -> "ShownRows":
-        """A rare class keeps more than its share, or it would vanish."""
-        classes = [np.flatnonzero(self.actual == code) for code in np.unique(self.actual)]
-        fewest = min(FEWEST_OF_A_CLASS, most // len(classes))
-        kept = [own[evenly(len(own), max(fewest, most * len(own) // len(self.actual)))] for own in classes]
-        return self.take(np.sort(np.concatenate(kept)))
+        """Evenly, but a rare class keeps more than its share, or it would vanish."""
+        codes, kept = np.unique(self.actual), evenly(len(self.actual), most)
+        fewest = min(FEWEST_OF_A_CLASS, max(1, most // (3 * len(codes))))
+        for code in codes:
+            if np.count_nonzero(self.actual[kept] == code) < fewest:
+                own = np.flatnonzero(self.actual == code)
+                kept = np.union1d(kept, own[evenly(len(own), fewest)])
+        return self.take(kept)
 
     def rising(self, title: str) -> "ShownRows":
         """In order of their measured values, and numbered so."""
