@@ -55,8 +55,9 @@ def test_inputs_that_act_only_together_are_found():
 def test_a_few_real_inputs_are_found_among_thousands():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(64, 2000))
-    places = chosen(X, X[:, [5, 700, 1999]] @ [3, 2, 1] + rng.normal(0, 0.3, 64))
-    assert {5, 700, 1999} <= set(places) and len(places) <= 5
+    model = GAELMRegressor(**QUICK).fit(X, X[:, [5, 700, 1999]] @ [3, 2, 1] + rng.normal(0, 0.3, 64))
+    assert model.get_support(indices=True).tolist() == [5, 700, 1999]
+    assert "input_recalibrated" not in model.model_.about["record"]  # no luck could have done as much
 
 
 def test_many_classes_that_differ_a_little_in_many_columns_keep_many():

@@ -51,7 +51,8 @@ def _search(shortlist: Shortlist) -> Steps[Choice]:
     _, for_subsets = yield from evolve([Island(subsets, SubsetJudge, (scaled,))], Request(FOR_SUBSETS, 0, rng, False))
 
     places = np.compress(subsets.best, shortlist.places).tolist()
-    flattery = shortlist.prices.flattery(len(places)) * (yield from call(dependence, scaled, subsets.best))
+    rows_to_one = yield from call(dependence, scaled, subsets.best)
+    flattery = shortlist.prices.flattery(subsets.gains(), rows_to_one)
     record = {
         "inputs": places,
         "input_errors": subsets.least_errors(),

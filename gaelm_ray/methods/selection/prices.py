@@ -10,6 +10,7 @@ import numpy as np
 
 LEAST_PRICE = 1.0  # of any column
 DOUBT = 5.0  # more for one that is not related, where most are not: it can be lucky with each of the kept ones too
+BEYOND_LUCK = 2.0  # a column that gains this many times what the luckiest idle one would is there on merit
 BORDER_ROWS = 8.0  # a small error in classes rests on a few rows, so it counts as if this many more were in doubt
 
 
@@ -40,6 +41,12 @@ class Prices(NamedTuple):
         price = LEAST_PRICE * related / (self.rows * self.outputs) + for_others / self.evidence
         return math.log(error + self.classes * BORDER_ROWS / self.evidence) + price
 
-    def flattery(self, count: int) -> float:
-        """About the most that luck takes off the log of an error, when `count` of the columns are chosen."""
-        return luck(min(count, self.columns - count), self.columns) / self.evidence
+    def flattery(self, gains: np.ndarray, dependence: float) -> float:
+        """About the most that luck has taken off the log of a subset's error.
+
+        `gains` are what each of its columns takes off the loss, and `dependence` rows are worth one independent row.
+        """
+        evidence = self.evidence / dependence
+        beyond_luck = gains * evidence > BEYOND_LUCK * (luck(1, self.columns) + DOUBT)
+        in_doubt = min(int((~beyond_luck).sum()), self.columns - len(gains))
+        return luck(in_doubt, self.columns) / evidence

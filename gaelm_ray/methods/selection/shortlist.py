@@ -59,10 +59,8 @@ def shortlist_of(training: Training, settings: MethodSettings) -> Shortlist:
     related = scores.related()
     best = np.sort(np.lexsort((-scores.best, ~related))[: count_candidates(len(sample), int(related.sum()))])
     places, weights = tuple(best.tolist()), np.square(sample.roots[sample.scored])
-    worth = weights.sum() ** 2 / (weights @ weights)
-    prices = Prices(
-        related[best], count, float(worth), count_outputs(sample), training.dataset.task == "classification"
-    )
+    worth, classes = float(weights.sum() ** 2 / (weights @ weights)), training.dataset.task == "classification"
+    prices = Prices(related[best], count, worth, count_outputs(sample), classes)
     excess = np.sqrt(np.maximum(scores.best[best] - 2 * np.log(count), 0))[only(places).of(training).encoder.source]
     scales = np.log1p(STANDING_OUT * len(excess) * excess / (excess.sum() or 1)) / 2
     seed = int(training.rng().integers(2**63))

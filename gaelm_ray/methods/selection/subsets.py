@@ -50,6 +50,14 @@ class Subsets:
             losses = losses[best]
         return self._genetic.tell(losses)
 
+    def gains(self) -> np.ndarray:
+        """For each column of the best subset, how much higher the loss is without it. 0 where that was never tried."""
+        gains, least = np.abs(self._changes), self.losses[self.best.tobytes()]
+        for column in np.flatnonzero(self.best):
+            if (without := _key(self.best & (np.arange(len(gains)) != column))) in self.losses:
+                gains[column] = self.losses[without] - least
+        return gains[self.best]
+
     def least_errors(self) -> list[list[float]]:
         """Pairs of a number of columns and the least error that was found with so many."""
         worst_first = sorted(self.errors.items(), key=lambda item: -item[1])
