@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gaelm_ray.data.dataset import Column
 from gaelm_ray.model.files import read_model
 from gaelm_ray.model.model import Model
 from gaelm_ray.model.support import support_of
 from gaelm_ray.prediction_files import OUTSIDE_COLUMN, check_name, check_replaceable, write_predictions
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.streams import printing
-from gaelm_ray.tables.cells import cells_of
-from gaelm_ray.tables.matching import as_given, read_inputs
+from gaelm_ray.tables.matching import labels_as_given, read_inputs
 from gaelm_ray.tables.names import counted
 from gaelm_ray.tables.writing import print_csv
 from gaelm_ray.thresholds import Threshold, parse_threshold
@@ -122,7 +120,7 @@ def prediction_columns(
         if shares:
             if threshold and threshold.label in target.categories:
                 values = threshold.decide(target, shares[index])
-            yield f"prediction{of}", _labels(target).take(values.astype(np.intp))
+            yield f"prediction{of}", labels_as_given(target).take(values.astype(np.intp))
             for code, label in enumerate(target.categories):
                 yield f"probability{of}_{label}", shares[index][:, code]
         else:
@@ -140,8 +138,3 @@ def _marks(outside: np.ndarray, names: np.ndarray) -> np.ndarray:
         named = ", ".join(map(repr, columns[:5])) + (" and others" if len(columns) > 5 else "")
         _say(f"Outside the training range, and so less sure: {counted(len(rows), 'row')}, in {named}")
     return marks
-
-
-def _labels(target: Column) -> Any:
-    """A target's classes, as numbers if they all are."""
-    return as_given(cells_of(target.categories), "comma").array

@@ -22,11 +22,11 @@ from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.settings.declaration import parse_group, reject_unknown
 from gaelm_ray.settings.groups import READING
 from gaelm_ray.tables.categories import UNSEEN
-from gaelm_ray.tables.cells import EXACT, Table, cells_of
+from gaelm_ray.tables.cells import EXACT, Table
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.files import read_table
 from gaelm_ray.tables.frames import frame_inputs, table_of
-from gaelm_ray.tables.matching import as_given, gap_notes, locate_inputs
+from gaelm_ray.tables.matching import gap_notes, labels_as_given, locate_inputs
 from gaelm_ray.tables.names import find_names, select
 
 
@@ -144,7 +144,7 @@ def paths_among(*sources: Any) -> tuple[Path, ...]:
 def as_written(column: Column, values: np.ndarray) -> Any:
     """A column's values for a table that users read: labels, dates, and whole numbers where all are."""
     if column.kind == "category":
-        labels = as_given(cells_of(column.categories), "comma").array
+        labels = labels_as_given(column)
         return labels.take(np.nan_to_num(values, nan=-1).astype(np.intp), allow_fill=True)
     if column.kind == "date":
         return pd.to_datetime((values * 86_400_000).round(), unit="ms")

@@ -68,6 +68,7 @@ SLOW = (
     "stored/test_store_formats.py",
     "training/test_evaluator.py::test_float32_is_used_only",
     "training/test_evaluator.py::test_twenty_thousand",
+    "using/test_explain.py::test_the_command",
 )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from gaelm_ray.errors import InputError, suggest
 from gaelm_ray.phrases import phrase_count
 from gaelm_ray.settings.data import DataSettings
 from gaelm_ray.tables.categories import UNSEEN
-from gaelm_ray.tables.cells import EXACT, Cells, Table
+from gaelm_ray.tables.cells import EXACT, Cells, Table, cells_of
 from gaelm_ray.tables.columns import ColumnReader
 from gaelm_ray.tables.files import read_table
 from gaelm_ray.tables.names import counted, find_names, listed, position_in, select
@@ -152,3 +153,8 @@ def as_given(cells: Cells, separator: str | None) -> pd.Series:
         moments = pd.to_datetime(texts, format="ISO8601", errors="coerce")
         return moments if moments.count() == texts.count() else texts
     return texts
+
+
+def labels_as_given(column: Column) -> Any:
+    """A column's categories, as numbers if they all are."""
+    return as_given(cells_of(column.categories), "comma").array
