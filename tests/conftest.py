@@ -58,6 +58,7 @@ SLOW = (
     "exporting/test_tables.py::test_matlab",
     "forecast/test_jobs.py",
     "leaks/test_noise_and_signal.py",
+    "methods/test_selection",
     "model/test_layer.py::test_each_processor",
     "report/test_browser.py",
     "report/test_figure_files.py",

@@ -13,6 +13,7 @@ from gaelm_ray.cli import main
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format_1"
 FORMAT_2 = FORMAT_1.with_name("format_2")
+FORMAT_3 = FORMAT_1.with_name("format_3")
 
 
 @pytest.fixture
@@ -92,3 +93,33 @@ def test_a_forecaster_of_format_2_answers_as_it_did(method):
     answers = [model.forecast(sales, history[["price"]]), *model.forecast_interval(sales, 0.8, history[["price"]])]
     expected = pd.read_csv(FORMAT_2 / "forecasts.csv").query("method == @method")
     np.testing.assert_allclose(np.transpose(answers), expected[["prediction", "low", "high"]], rtol=1e-7)
+
+
+def test_a_kernel_model_of_format_3_answers_as_it_did():
+    """One row lies between a column's few values, and one outside its range."""
+    rows, model = pd.read_csv(FORMAT_3 / "rows.csv"), load_model(FORMAT_3 / "numbers.npz")
+    answers = np.column_stack([model.predict(rows), *model.predict_interval(rows, 0.8)])
+    np.testing.assert_allclose(answers, rows[["prediction", "low", "high"]], rtol=1e-7)
+
+
+def test_a_model_of_format_3_with_chosen_inputs_answers_as_it_did():
+    rows, model = pd.read_csv(FORMAT_3 / "rows.csv"), load_model(FORMAT_3 / "classes.npz")
+    chosen = rows[model.feature_names_in_[model.get_support()]]
+    assert "idle" not in chosen and model.predict(chosen).tolist() == rows.grade.tolist()
+    np.testing.assert_allclose(model.predict_proba(chosen)[:, 0], rows.first_probability, rtol=1e-7)
+
+
+def test_a_stream_of_format_3_goes_on_as_it_did():
+    rows, model = pd.read_csv(FORMAT_3 / "rows.csv"), load_model(FORMAT_3 / "stream.npz")
+    model.partial_fit(rows, rows.amount)
+    np.testing.assert_allclose(model.predict(rows), rows.after_learning_these, rtol=1e-6)
+
+
+def test_a_store_of_format_3_gives_the_files_that_it_gave(tmp_path):
+    shutil.copy(FORMAT_3 / "store.sqlite", tmp_path)
+    (tmp_path / "predictions.csv").touch()
+    assert main(["report", str(tmp_path), "--overwrite"]) == 0
+    for name in ("summary.csv", "predictions.csv", "classes.csv", "chosen_inputs.csv", "importances.csv"):
+        expected = read_export(FORMAT_3, name)
+        pd.testing.assert_frame_equal(read_export(tmp_path, name)[expected.columns], expected)
+    assert "每次重复随机抽取 8 行作为测试集" in (tmp_path / "report.html").read_text(encoding="utf-8")
