@@ -27,12 +27,13 @@ CLASSIC = {"method": "classic", "random_state": 0}
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, ELMRegressor) or (
-        getattr(estimator, "method", "") == "classic" and is_regressor(estimator)
-    ):
-        return {}
     reason = "leaving out a weighted row is not leaving out one of its copies"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    weights = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    if getattr(estimator, "select_inputs", False):
+        return weights | {"check_n_features_in_after_fitting": "an array of the chosen columns alone is accepted"}
+    if is_regressor(estimator) and getattr(estimator, "method", "classic") == "classic":
+        return {}
+    return weights
 
 
 @parametrize_with_checks(
