@@ -28,6 +28,7 @@ class Method:
     defaults: Mapping[str, Any] = field(default_factory=dict)
     forecasts_by: str | None = None
     needs: str | None = None  # a package that is not installed with ours
+    by_task: Mapping[str, str] = field(default_factory=dict)  # descriptions, where the task decides what it is
 
     @property
     def saves_model(self) -> bool:
@@ -55,8 +56,9 @@ def _searched(title: str, search: str, description: str, version: int = 1) -> Me
     return Method(title, description, "evolved", "classic", version, (*NETWORK, *EVERY, *SEARCH), {"search": search})
 
 
-def _rival(title: str, learner: str, description: str, *uses: str) -> Method:
-    return Method(title, description, "rival", f"rivals.stock:{learner}", 1, (*EVERY, *uses), {"scale": "standard"})
+def _rival(title: str, learner: str, description: str, *uses: str, **by_task: str) -> Method:
+    code = f"rivals.stock:{learner}"
+    return Method(title, description, "rival", code, 1, (*EVERY, *uses), {"scale": "standard"}, by_task=by_task)
 
 
 METHODS = {
@@ -119,6 +121,8 @@ METHODS = {
         message("Linear model"),
         "LINEAR",
         message("ridge or logistic regression, with its penalty tuned on the training rows"),
+        regression=message("ridge regression, with its penalty tuned on the training rows"),
+        classification=message("logistic regression, with its penalty tuned on the training rows"),
     ),
     "pls": _rival(
         "PLS", "PLS", message("partial least squares, with its number of components tuned on the training rows")

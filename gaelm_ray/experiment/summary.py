@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
 from gaelm_ray.experiment.terminal import align
 from gaelm_ray.language import message, tr
+from gaelm_ray.report.cautions import few_repeats
 from gaelm_ray.report.trivial import rows_by_table, sentences
 from gaelm_ray.report.wording import prose, shown_factor
 from gaelm_ray.stored.entry import Entry
@@ -42,8 +44,12 @@ def summary_table(results: StoredResults) -> str:
     groups = ([entry for entry in group if len(entry.splits)] for group in results.groups.values())
     blocks = [block for group in groups if group for block in _blocks(group)]
     labels = {label: label for label in results.methods}
-    verdicts = [sentences(rows, labels) for table in rows_by_table(results).values() for rows in table]
-    blocks.append("\n".join(prose([verdict.lead, verdict.detail]) for verdict in verdicts))
+    trivial = [rows for table in rows_by_table(results).values() for rows in table]
+    verdicts = [sentences(rows, labels) for rows in trivial]
+    lines = [prose([verdict.lead, verdict.detail]) for verdict in verdicts]
+    if any(row.outcome == "unclear" and not results.tables[row.data].tested_in_time for row in chain(*trivial)):
+        lines.append(few_repeats(results))
+    blocks.append("\n".join(filter(None, lines)))
     return "\n\n".join(filter(None, blocks)) or tr("No repeat has finished.")
 
 

@@ -52,7 +52,8 @@ class Budgets:
     def _same_sizes(self, row: Row) -> bool:
         """Two networks of one kind that chose from the same sizes met on equal terms, whatever they chose."""
         own, other = self.methods[row.method], self.methods[row.baseline]
-        same_kind = METHODS[own["method"]].code == METHODS[other["method"]].code
+        kind, other_kind = METHODS[own["method"]], METHODS[other["method"]]
+        same_kind = kind.code == other_kind.code and kind.role != "rival"
         return same_kind and own.get("hidden") == other.get("hidden")
 
     def _amounts(self, rows: Sequence[Row], field: str, ratio: float) -> str:

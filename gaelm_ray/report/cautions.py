@@ -75,6 +75,13 @@ def _tests(verdict: Verdict) -> Iterator[str]:
     yield tr("The lack of a significant difference does not show that two methods are equal.")
 
 
+def few_repeats(results: StoredResults) -> str:
+    repeats = results.protocol["repeats"]
+    if 1 < repeats < FEWEST_FOR_SPREAD:
+        return tr("There are only {count} repeats, so these findings are fragile: run 10.", count=repeats)
+    return ""
+
+
 def _repeats(results: StoredResults) -> Iterator[str]:
     repeats = results.protocol["repeats"]
     if timed := [data for data, table in results.tables.items() if table.tested_in_time]:
@@ -93,8 +100,8 @@ def _repeats(results: StoredResults) -> Iterator[str]:
         yield tr("There is one repeat, so the tests rest on one division into folds: more repeats would firm them up.")
     elif repeats == 1 and len(timed) < len(results.tables):
         yield tr("There is one repeat, so no difference can be told from luck, and steadiness is unknown: run 10.")
-    elif 1 < repeats < FEWEST_FOR_SPREAD:
-        yield tr("There are only {count} repeats, so these findings are fragile: run 10.", count=repeats)
+    elif few := few_repeats(results):
+        yield few
     elif results.comparisons.spread_p.notna().any():
         yield tr(
             "Steadiness is how little the test score varies from repeat to repeat. A small change in it takes many "

@@ -65,7 +65,8 @@ def _facts(entry: Entry, record: Facts) -> Facts:
     own = {key: settings[key] for key in ("search", "loss") if "@" in settings.get(key, "")}
     used = {key: value for key, value in own.items() if record.get(key) in (value, own_name(value))}
     given = {key: settings[key] for key in FROM_SETTINGS if key in settings}
-    return {**given, "columns": len(entry.table.columns), "targets": len(entry.table.target_columns), **record, **used}
+    table = {"columns": len(entry.table.columns), "targets": len(entry.table.target_columns), "task": entry.table.task}
+    return {**given, **table, **record, **used}
 
 
 def _certain(entry: Entry) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def _searched(runs: Sequence[Alike]) -> Iterator[str]:
 
 def _rivals(runs: Sequence[Alike]) -> Iterator[str]:
     by_name = grouped(runs, lambda run: run.name)
-    models = [_described(name, own[0].facts) for name, own in by_name.items()]
+    models = [_described(name, own) for name, own in by_name.items()]
     yield tr("The comparison included {models}.", models=tr("; ").join(models))
     on_tables = [run for run in runs if METHODS[run.facts["method"]].code]
     for scale, some in grouped(on_tables, lambda run: run.facts.get("scale", "standard")).items():
@@ -120,9 +120,10 @@ def _rivals(runs: Sequence[Alike]) -> Iterator[str]:
         yield from _fitted_series(name, having(own, "models"))
 
 
-def _described(name: str, facts: Facts) -> str:
+def _described(name: str, runs: Sequence[Alike]) -> str:
+    facts, one_task = runs[0].facts, len({run.facts["task"] for run in runs}) == 1
     method = METHODS[facts["method"]]
-    description = tr(method.description)
+    description = tr(method.by_task.get(facts["task"], method.description) if one_task else method.description)
     if "estimator" in facts:
         call = own_name(facts["estimator"])
         description = tr("{description}, {estimator}", description=description, estimator=call.removesuffix("()"))

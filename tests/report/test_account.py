@@ -123,6 +123,12 @@ def test_a_users_loss_and_estimator_go_by_their_own_names(account):
     assert "a scikit-learn estimator, KNeighborsRegressor(n_neighbors=3)" in text
 
 
+@pytest.mark.parametrize(("tables", "model"), [("n", "ridge"), ("c", "logistic"), ("nc", "ridge or logistic")])
+def test_the_linear_model_is_named_for_its_task(account, tables, model):
+    every = {"n": make_frame(), "c": "iris"}
+    assert f"which is {model} regression," in account({name: every[name] for name in tables}, method="linear")
+
+
 @pytest.mark.parametrize("inputs", [40, 41])
 def test_a_rotation_is_claimed_only_where_there_was_one(account, inputs):
     text = account(make_frame(inputs=inputs), method="ensemble", repeats=1, generations=1)

@@ -41,6 +41,11 @@ def test_even_classes_are_compared_on_accuracy(job):
     assert Verdict(results).headline()[0].lead == "ELM clearly beat the trivial answer (the commonest class) on iris."
 
 
+def test_the_terminal_asks_for_more_repeats_where_few_leave_a_gain_unclear(job):
+    assert "only 2 repeats" in repr(job("wine", hidden=3, repeats=2))
+    assert "repeats" not in repr(job("wine", hidden=3, repeats=10))
+
+
 def test_the_mean_comes_from_the_training_rows(job, rng):
     frame = with_signal(noise(rng), rng)
     results = job(frame, repeats=1)

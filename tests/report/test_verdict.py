@@ -203,6 +203,15 @@ def test_a_comparison_of_unequal_sizes_or_budgets_says_so_in_the_headline(job):
     assert row[1:3] == [f"{runs.hidden.ensemble:,}", str(runs.evaluations.ensemble)]
 
 
+def test_a_bp_network_is_sized_like_the_elms(job):
+    own = "sklearn.neural_network:MLPRegressor(hidden_layer_sizes=(8, 4), max_iter=5)"
+    results = job({"t": make_frame()}, method=["classic", "mlp", "svm", own], hidden=30, repeats=2, save="none")
+    sizes = results.runs.set_index("method").hidden
+    assert sizes.dropna().to_dict() == {"classic": 30, "mlp": 100, "MLPRegressor": 12}
+    unequal = Verdict(results).headline()[1].detail.partition("The sizes were unequal")[2]
+    assert all(size in unequal for size in ("30 for GA-ELM", "100 for BP network", "12 for MLPRegressor"))
+
+
 def test_equal_terms_are_not_called_unequal(job):
     results = job(make_frame(), method="elm,classic,pso", hidden="2,20", max_evaluations=20, save="none")
     assert "unequal" not in said(results) and "max_evaluations" not in said(results)

@@ -27,7 +27,12 @@ class Rival:
     target_scaling: Scaling
     estimators: list[Any]  # one for each target, or one for all
     classes: list[Classes]  # none for numbers
-    nodes: int = 0
+
+    @property
+    def nodes(self) -> int:
+        """The hidden nodes of its multi-layer perceptrons. Other kinds of estimator have none."""
+        layers = [layer for estimator in self.estimators for layer in getattr(estimator, "intercepts_", [])[:-1]]
+        return sum(map(len, layers))
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         scaled = self._scaled(inputs)
