@@ -1,7 +1,6 @@
 """Text in a figure: the fonts that have its characters, and how it is made to fit. Lengths are in points."""
 
 import re
-import textwrap
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import takewhile
@@ -11,6 +10,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.ft2font import FT2Font
 from matplotlib.textpath import text_to_path
 
+from gaelm_ray.language import HAN
 from gaelm_ray.report import fonts
 from gaelm_ray.report.wording import one_line
 
@@ -19,7 +19,9 @@ SIZE = 7.5
 LINE = 1.3 * SIZE
 MOST_CHARACTERS = 400
 KEPT_SHARED = 4  # characters on each side of where names differ
-CLOSING = frozenset(")]）】》，。、；：")  # no line starts with one
+CLOSING = ")]）】》，。、；："  # no line starts with one
+# A line ends at a space, after a hyphen within a word, or beside a Chinese character or bracket.
+BREAK = re.compile(rf"(?:(?= )|(?<=[^\W\d]{{2}}-)|(?=（|{HAN})|(?<={HAN}|[）】》，。、；：]))(?<![(\[（【《])")
 UPRIGHT: dict[str, Any] = dict.fromkeys(("style", "weight", "stretch"), "normal")
 
 
@@ -92,10 +94,11 @@ def _first_line(text: str, room: float) -> str:
     length = _likely_length(text, room)
     while length > 1 and width(text[:length]) > room:
         length -= 1
-    length -= length > 1 and text[length : length + 1] in CLOSING
-    line = textwrap.wrap(text, length, break_long_words=False)[0]
+    length -= length > 1 and text[length] in CLOSING
+    ends = [end for end in range(1, length + 1) if BREAK.match(text, end) and text[end : end + 1] not in CLOSING]
+    line = text[: max(ends, default=length)].rstrip()
     wasteful = len(line) <= length // 5 and width(text[len(line) :].lstrip()) > room
-    return text[:length] if wasteful or len(line) > length else line
+    return text[:length] if wasteful else line
 
 
 def _likely_length(text: str, room: float) -> int:

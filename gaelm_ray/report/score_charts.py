@@ -20,10 +20,11 @@ from gaelm_ray.report.traces import (
     vertical,
 )
 from gaelm_ray.report.view import View
-from gaelm_ray.report.wording import column_name, own_name, prose, shown_factor
+from gaelm_ray.report.wording import capitalised, column_name, prose, setting_name, shown_factor, value_name
 from gaelm_ray.stored.comparisons import Ranking
 from gaelm_ray.stored.entry import Entry
 from gaelm_ray.stored.labels import base_of
+from gaelm_ray.stored.pairs import SWITCHES
 
 MOST_ROWS = 24
 MOST_NAMED_VALUES = 12
@@ -102,12 +103,9 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
         places, across = values, Scale(name, log=values[-1] > LOG_SPAN * values[0] > 0)
     else:
         values = values[: 2 * MOST_NAMED_VALUES]
-        places, across = (
-            list(range(len(values))),
-            Scale(
-                name, tuple(own_name(str(value).lower() if isinstance(value, bool) else str(value)) for value in values)
-            ),
-        )
+        places = list(range(len(values)))
+        axis = capitalised(setting_name(name)) if name in SWITCHES else name
+        across = Scale(axis, tuple(value_name(name, value) for value in values))
     traces = []
     for base in bases:
         found = {x: np.concatenate(errors[base][v]) for x, v in zip(places, values, strict=True) if v in errors[base]}
@@ -117,7 +115,7 @@ def setting(view: View, name: str) -> Iterator[Exhibit]:
     pooled = any(len(labels) > 1 for base in bases for labels in errors[base].values())
     notes = [tr("The other varied settings are pooled.")] if pooled else []
     notes.append(tr("A value picked from this plot has seen the test rows."))
-    title = tr("Error against {setting}", setting=name)
+    title = tr("Error against {setting}", setting=setting_name(name))
     yield Exhibit(("setting", name), title, *_error_plot(view, traces, across, notes))
 
 

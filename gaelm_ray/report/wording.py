@@ -24,6 +24,14 @@ METRIC_NOUNS = {
 }
 IN_PERCENT = ("accuracy", "balanced_accuracy", "mape")
 UP_TO_ONE = ("macro_f1", "precision", "recall", "auc", "r2", "nrmse")
+# How a paper says what the switches were set to. Any other setting stands as `name=value`.
+SWITCH_TITLES = {"select_inputs": message("input selection"), "class_weight": message("class weights")}
+SWITCH_VALUES = {
+    ("select_inputs", "true"): message("selected inputs"),
+    ("select_inputs", "false"): message("all inputs"),
+    ("class_weight", "balanced"): message("class-weighted"),
+    ("class_weight", "none"): message("unweighted"),
+}
 ListStyle = Literal["standard", "or"]
 LOCALES = {"en": "en_GB", "zh": "zh"}
 MISSING = "–"
@@ -55,8 +63,21 @@ def _paper_name(label: str, settings: Description, *remarks: str) -> str:
         name = method_title(settings)
         varied = {key: value for key, value in varied.items() if key not in ("search", "estimator")}
     varied = {key: value for key, value in varied.items() if key in settings or key not in SWITCHES}
-    details = [*remarks, *(f"{key}={own_name(value)}" for key, value in varied.items())]
+    details = [*remarks, *(_detail(key, value) for key, value in varied.items())]
     return tr("{name} ({details})", name=name, details=", ".join(details)) if details else name
+
+
+def _detail(setting: str, value: str) -> str:
+    return value_name(setting, value) if (setting, value) in SWITCH_VALUES else f"{setting}={own_name(value)}"
+
+
+def setting_name(setting: str) -> str:
+    return tr(SWITCH_TITLES[setting]) if setting in SWITCH_TITLES else setting
+
+
+def value_name(setting: str, value: object) -> str:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    return tr(SWITCH_VALUES[setting, text]) if (setting, text) in SWITCH_VALUES else own_name(text)
 
 
 def method_title(settings: Description) -> str:

@@ -169,9 +169,9 @@ def test_a_budget_takes_the_place_of_the_generations(job, method):
 def test_input_selection_and_class_weights_are_told_of_the_labels_that_had_them(job):
     results = job(make_frame(), method="classic", select_inputs=[False, True], repeats=1, save="none")
     kept = int(results.chosen_inputs.chosen.sum())
-    assert "For GA-ELM (select_inputs=true), a genetic" in told(results) and f"kept {kept} of the 4" in told(results)
+    assert "For GA-ELM (selected inputs), a genetic" in told(results) and f"kept {kept} of the 4" in told(results)
     text = told(job("iris", method="elm", class_weight=["none", "balanced", "setosa=5"], repeats=1, save="none"))
-    assert "In fitting ELM (class_weight=balanced), each class was weighted inversely" in text
+    assert "In fitting ELM (class-weighted), each class was weighted inversely" in text
     assert "the class weights were 5 for setosa;" in text and text.count("In fitting") == 2
 
 

@@ -146,6 +146,20 @@ def test_fitted_text_fits_and_loses_nothing_that_has_room():
         assert "…" in fit or "".join(fit.split()) == "".join(text.split())
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("GA-ELM 集成", "（population=20）"),
+        ("出口处的二氧化硫", "Concentration"),
+        ("build windows non-", "float"),
+        ("Water in the", "mixture (kg)"),
+    ],
+)
+def test_a_line_does_not_end_inside_a_word(lines):
+    text = (" " if lines[0][-1].isascii() and lines[0][-1] != "-" else "").join(lines)
+    assert fitted(text, max(map(width, lines)) + 8, 2) == "\n".join(lines)
+
+
 def test_long_names_that_differ_only_in_the_middle_stay_distinct():
     names = [f"Temperature of the water at station {n} in degrees Celsius at noon" for n in (1, 2, 13)]
     assert fitted_names(names, 70) == ["…ion 1 in …", "…ion 2 in …", "…ion 13 in …"]

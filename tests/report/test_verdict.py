@@ -230,7 +230,7 @@ def test_an_interval_excludes_zero_exactly_where_its_p_is_significant(job):
 
 def test_a_gain_in_balanced_accuracy_is_not_called_a_lower_plain_error(rare):
     assert "balanced test error" in said(rare) and not re.search("(lower|higher|in|same) test error", said(rare))
-    assert any("(class_weight=balanced)" in finding.lead for finding in Verdict(rare).headline()[1:])
+    assert any("(class-weighted)" in finding.lead for finding in Verdict(rare).headline()[1:])
 
 
 def test_among_many_methods_the_ga_and_each_other_kind_of_model_get_a_finding(job):
