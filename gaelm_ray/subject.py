@@ -102,12 +102,13 @@ def read_subject(command: str, model: Any, table: Any, y: Any, reading: Mapping[
     reject_unknown(reading, (setting.name for setting in READING))
     settings, fitted = parse_group(DataSettings, reading), _model_of(command, model)
     names, target_names = ([column.name for column in part] for part in (fitted.columns, fitted.target_columns))
+    among = support_of(fitted).names
     if isinstance(table, str | os.PathLike):
-        read = _read_file(Path(table).expanduser(), names, target_names, settings)
+        read = _read_file(Path(table).expanduser(), names, target_names, settings, among)
     else:
         read = table_of(_frame_of(table), "the table", settings.samples)
         settings = parse_group(DataSettings, {"letter_case": "keep", **reading})  # as an estimator reads a frame
-    places = locate_inputs(read, names, target_names, settings, support_of(fitted).names)
+    places = locate_inputs(read, names, target_names, settings, among)
     reader = ColumnReader(read, settings)
     inputs = reader.convert_all(places, fitted.columns)
     target_places = _target_places(read, target_names, places)
@@ -175,13 +176,13 @@ def _frame_of(table: Any) -> pd.DataFrame:
         raise InputError("the table is not valid: give a path, a DataFrame, or an array of rows × columns") from None
 
 
-def _read_file(path: Path, names: list[str], targets: list[str], settings: DataSettings) -> Table:
+def _read_file(path: Path, names: list[str], targets: list[str], settings: DataSettings, among: list[str]) -> Table:
     """A MATLAB file gives only the variables that it is asked for, and may lack the targets'."""
     if path.suffix.lower() == ".mat":
         with suppress(InputError):
-            if None not in find_names(names, (table := read_table(path, settings, [*names, *targets])).names):
+            if None not in find_names(names, (table := read_table(path, settings, [*names, *targets], among)).names):
                 return table
-    return read_table(path, settings, names)
+    return read_table(path, settings, names, among)
 
 
 def _target_places(table: Table, names: list[str], inputs: list[int]) -> list[int | None]:

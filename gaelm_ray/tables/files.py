@@ -29,15 +29,15 @@ _ONLY_FOR = {
 }
 
 
-def read_table(path: Path, settings: DataSettings, expected: Sequence[str] = ()) -> Table:
-    """`expected` are the names of the columns that the caller needs, if it knows them."""
+def read_table(path: Path, settings: DataSettings, expected: Sequence[str] = (), among: Sequence[str] = ()) -> Table:
+    """`expected` names the columns that the caller needs, if it knows them, and `among` those it chose from."""
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a table: give a file in it")
     try:
         kind = _format(path)
         if settings.samples == "columns" and kind in (_ARFF, _LIBSVM):
             raise no_samples_in_columns(path.name)
-        return with_idle_settings_noted(_read(path, kind, settings, expected), kind, settings)
+        return with_idle_settings_noted(_read(path, kind, settings, expected, among), kind, settings)
     except FileNotFoundError:
         near = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
         mend = suggest(path.name, near)
@@ -86,7 +86,7 @@ def _format(path: Path) -> str:
     return _LIBSVM if is_libsvm(start) else _TEXT
 
 
-def _read(path: Path, kind: str, settings: DataSettings, expected: Sequence[str]) -> Table:
+def _read(path: Path, kind: str, settings: DataSettings, expected: Sequence[str], among: Sequence[str]) -> Table:
     if kind == _WORKBOOK:
         from gaelm_ray.tables.workbook import read_workbook
 
@@ -94,7 +94,7 @@ def _read(path: Path, kind: str, settings: DataSettings, expected: Sequence[str]
     if kind == _MATLAB:
         from gaelm_ray.tables.matlab import read_matlab
 
-        return read_matlab(path, settings, expected)
+        return read_matlab(path, settings, expected, among)
     if kind == _ARFF:
         from gaelm_ray.tables.arff_files import read_arff
 

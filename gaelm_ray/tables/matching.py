@@ -33,7 +33,7 @@ def read_inputs(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The table to pass through, and its inputs in the model's order. `say` is told what was decided."""
     names = [column.name for column in columns]
-    table = read_table(Path(path), settings, names)
+    table = read_table(Path(path), settings, names, among)
     indices = locate_inputs(table, names, [column.name for column in target_columns], settings, among)
     inputs = ColumnReader(table, settings).convert_all(indices, columns)
     for note in table.notes + gap_notes(columns, inputs):

@@ -40,6 +40,12 @@ class _Workspace:
         sizes = ", ".join(f"{name} ({'x'.join(map(str, a.shape))})" for name, a in self.arrays.items())
         return InputError(f"{self.source} {problem}: set variables to {mend}; it holds {sizes}")
 
+    def unoriented(self, name: str) -> InputError:
+        return InputError(
+            f"{self.source} does not show whether the samples of {name} "
+            f"({'x'.join(map(str, self.arrays[name].shape))}) are its rows: set samples to 'rows' or 'columns'"
+        )
+
     def find(self, wanted: Sequence[str]) -> list[str]:
         names = list(self.arrays)
         return [names[index] for index in find_names(wanted, names) if index is not None]
@@ -80,36 +86,55 @@ class _Workspace:
             return sorted(names, key=lambda name: -self.arrays[name].ndim)
         raise self.unclear("does not show which variables to read")
 
-    def for_columns(self, expected: Sequence[str]) -> list[str]:
+    def for_columns(self, expected: Sequence[str], among: Sequence[str]) -> list[str]:
         """The variables that hold a model's columns: those of the same names, or the one that fits."""
-        stems = list(dict.fromkeys(re.sub(r" [0-9]+$", "", name) for name in expected))
+        stems = list(dict.fromkeys(map(_stem, expected)))
         if len(same := self.find(stems)) == len(stems):
             return same
-        fitting = [name for name, array in self.arrays.items() if len(expected) in array.shape]
+        fitting = [name for name, array in self.arrays.items() if {len(expected), len(among)} & set(array.shape)]
         if len(self.arrays) == 1 or len(fitting) == 1:
             return fitting or list(self.arrays)
         raise self.unclear("does not show which variables to read", "the ones that hold the model's inputs")
 
-    def oriented(self, names: Sequence[str], expected: Sequence[str]) -> list[np.ndarray]:
-        """Each variable with its samples in rows."""
+    def width(self, names: Sequence[str], expected: Sequence[str], among: Sequence[str]) -> int:
+        """How many columns to look for. For a model that chose its inputs, a variable may hold those or all."""
+        if len(names) > 1 or len(among) <= len(expected):
+            return len(expected)
+        [name] = names
+        chosen, whole = (list(map(_stem, columns)).count(name) or len(columns) for columns in (expected, among))
+        shape = (*self.arrays[name].shape, 1)[:2]
+        fits_both = chosen != whole and {chosen, whole} == set(shape)
+        if fits_both and self.arrays[name].ndim == 1:
+            raise InputError(
+                f"{self.source} does not show whether the {whole} values of {name} are one sample of all inputs, or "
+                f"{whole} samples of the chosen one: give them as a table with a header"
+            )
+        if fits_both and not self.settings.samples:
+            raise self.unoriented(name)
+        return whole if whole in shape else chosen
+
+    def oriented(self, names: Sequence[str], width: int) -> list[np.ndarray]:
+        """Each variable with its samples in rows. `width` is the number of columns that a model wants, or 0."""
         arrays = [self.arrays[name] for name in names]
-        if len(arrays) == 1 and arrays[0].shape == (len(expected),) and len(expected) > 1:
+        if len(arrays) == 1 and arrays[0].shape == (width,) and width > 1:
             return [arrays[0][None]]
         counts = self.counts(names)
         if not counts:
             raise self.unclear(f"has unlike numbers of samples in {listed(names)}")
-        if len(counts) > 1 and len(expected) in counts:
-            counts.remove(len(expected))
+        if len(counts) > 1 and width in counts:
+            counts.remove(width)
         count = max(counts)
         square = any(array.shape == (count, count) for array in arrays)
         wide = len(counts) > 1 and len(arrays) == 1 and arrays[0].shape[0] != count
         if (square or wide) and not self.settings.samples:
-            raise InputError(
-                f"{self.source} does not show whether the samples of {names[0]} "
-                f"({'x'.join(map(str, arrays[0].shape))}) are its rows: set samples to 'rows' or 'columns'"
-            )
+            raise self.unoriented(names[0])
         turned = self.settings.samples == "columns"
         return [(a.T if turned or len(a) != count else a).reshape(count, -1) for a in arrays]
+
+
+def _stem(column: str) -> str:
+    """The variable that a column came from."""
+    return re.sub(r" [0-9]+$", "", column)
 
 
 def _cells(column: np.ndarray) -> Cells:
@@ -118,14 +143,14 @@ def _cells(column: np.ndarray) -> Cells:
     return cells_of(cell if np.size(cell) else None for cell in column)
 
 
-def read_matlab(path: Path, settings: DataSettings, expected: Sequence[str]) -> Table:
-    """`expected` are the columns of a model, when the file is read for one."""
+def read_matlab(path: Path, settings: DataSettings, expected: Sequence[str], among: Sequence[str]) -> Table:
+    """`expected` are the columns of a model, when the file is read for one, and `among` those that it chose from."""
     space = _Workspace(path, settings)
     names = space.find(settings.variables)
     if len(names) < len(settings.variables):
         raise space.unclear(f"lacks some of {listed(settings.variables)}")
-    names = names or (space.for_columns(expected) if expected else space.for_training())
-    arrays = space.oriented(names, expected)
+    names = names or (space.for_columns(expected, among) if expected else space.for_training())
+    arrays = space.oriented(names, space.width(names, expected, among))
     targets = [name for name in space.find(settings.target) if name in names] or names[-1:]
     if settings.target_data and settings.variables:
         targets = []

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import gaelm_ray
 from gaelm_ray import InputError
@@ -36,3 +37,31 @@ def test_predict_takes_the_chosen_columns_or_all_with_or_without_a_header(tmp_pa
         np.testing.assert_array_equal(predicted(table, header), expected)
     with pytest.raises(InputError, match="no names to match, but the model takes 2"):
         predicted(X[["a", "b", "d"]], False)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_matlab_matrix_may_hold_the_chosen_inputs_or_all(tmp_path, turned):
+    X = np.random.default_rng(0).random((200, 6))
+    y = X[:, 1] - 2 * X[:, 4]
+
+    def saved(**variables):
+        savemat(tmp_path / "table.mat", {name: array.T if turned else array for name, array in variables.items()})
+        return tmp_path / "table.mat"
+
+    gaelm_ray.run(saved(P=X, T=y), out=tmp_path / "out", save="models", select_inputs=True, **SETTINGS)
+    [model] = tmp_path.glob("out/models/*.npz")
+
+    def predicted(table, **settings):
+        predict_file(model, table, tmp_path / "predicted.csv", None, DataSettings(**settings), overwrite=True)
+        return pd.read_csv(tmp_path / "predicted.csv").prediction
+
+    for rows in (200, 3, 1):
+        for inputs in X[:rows], X[:rows, [1, 4]]:
+            for variables in {"P": inputs}, {"P": inputs, "T": y}, {"new": inputs, "other": y}:
+                np.testing.assert_allclose(predicted(saved(**variables)), y[:rows], atol=0.05)
+    for inputs in X[:2], X[:6, [1, 4]]:
+        with pytest.raises(InputError, match="set samples"):
+            predicted(saved(P=inputs))
+        found = predicted(saved(P=inputs), samples="columns" if turned else "rows")
+        np.testing.assert_allclose(found, y[: len(inputs)], atol=0.05)
+    assert gaelm_ray.explain(model, saved(P=X)).inputs.input.tolist() == ["P 5", "P 2"]
