@@ -23,7 +23,8 @@ VARIANTS = [
     *({"method": "classic", "fitness": name} for name in ("holdout", "loo")),
     *({"method": "classic", "crossover": name} for name in ("multi_point", "uniform", "blend")),
     {"method": "classic", "alpha": 0},
-    *({"method": name} for name in ("de", "pso", "ensemble")),
+    *({"method": name} for name in ("de", "pso", "gwo", "woa", "ssa", "cmaes", "kelm", "ensemble")),
+    {"method": "ensemble", "select_inputs": True},
 ]
 
 
@@ -48,18 +49,26 @@ def commands(folder):
         "again",
         "`gaelm predict`",
         "`gaelm report`",
+        "`gaelm explain`",
+        "`gaelm export`",
+        "`gaelm optimize`",
     )
     for name, shape in SHAPES.items():
         table, out = write_table(folder / f"{name}.csv", *shape), folder / name
         job = [table, "--repeats", 2, "--backend", "inline"]
+        model = out / "models" / f"{name}.ensemble.npz"
         times = [
             seconds(run, table, repeats=2, backend="inline", out=out, quiet=True),
             time_job(*job),
             time_python("-m", "gaelm_ray", "run", *job, "--out", out),
-            time_python("-m", "gaelm_ray", "predict", out / "models" / f"{name}.ensemble.npz", table),
+            time_python("-m", "gaelm_ray", "predict", model, table),
             time_python("-m", "gaelm_ray", "report", out),
+            time_python("-m", "gaelm_ray", "explain", model, table, "--out", out / "explained"),
+            time_python("-m", "gaelm_ray", "export", model, "--out", out / "model.onnx"),
         ]
-        row(name, *(f"{time:.2f}" for time in times))
+        search = ["-m", "gaelm_ray", "optimize", model, table, "--maximize", "y=c0" if shape[2] else "y"]
+        optimized = "refused" if name == "wide" else f"{time_python(*search):.2f}"
+        row(name, *(f"{time:.2f}" for time in times), optimized)
 
 
 def growth(folder):
