@@ -9,6 +9,7 @@ from measure import header, make_table, parse_on_processor, row, seconds, time_j
 
 from gaelm_ray import GAELMClassifier, GAELMRegressor, run
 from gaelm_ray.model.activations import ACTIVATIONS
+from gaelm_ray.optimizing.domains import MOST_FREE
 
 SHAPES = {
     "tiny": (17, 3, 0),
@@ -67,7 +68,7 @@ def commands(folder):
             time_python("-m", "gaelm_ray", "export", model, "--out", out / "model.onnx"),
         ]
         search = ["-m", "gaelm_ray", "optimize", model, table, "--maximize", "y=c0" if shape[2] else "y"]
-        optimized = "refused" if name == "wide" else f"{time_python(*search):.2f}"
+        optimized = "not run" if shape[1] > MOST_FREE else f"{time_python(*search):.2f}"
         row(name, *(f"{time:.2f}" for time in times), optimized)
 
 

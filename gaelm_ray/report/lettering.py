@@ -19,9 +19,17 @@ SIZE = 7.5
 LINE = 1.3 * SIZE
 MOST_CHARACTERS = 400
 KEPT_SHARED = 4  # characters on each side of where names differ
-CLOSING = ")]）】》，。、；："  # no line starts with one
-# A line ends at a space, after a hyphen within a word, or beside a Chinese character or bracket.
-BREAK = re.compile(rf"(?:(?= )|(?<=[^\W\d]{{2}}-)|(?=（|{HAN})|(?<={HAN}|[）】》，。、；：]))(?<![(\[（【《])")
+WIDE_CLOSING = "）】》，。、；："
+CLOSING = f")]{WIDE_CLOSING}"  # no line starts with one
+BREAK = re.compile(  # where a line may end
+    rf"""(?: (?=[ （]|{HAN})               # before a space, a wide bracket or a Chinese character
+           | (?<={HAN}|[{WIDE_CLOSING}])  # after a Chinese character or mark
+           | (?<=[^\W\d]{{2}}-)           # after a hyphen within a word
+         )
+         (?<![(\[（【《])                  # but not after an opening bracket,
+         (?=[^{re.escape(CLOSING)}])      # nor before a closing mark""",
+    re.VERBOSE,
+)
 UPRIGHT: dict[str, Any] = dict.fromkeys(("style", "weight", "stretch"), "normal")
 
 
@@ -95,7 +103,7 @@ def _first_line(text: str, room: float) -> str:
     while length > 1 and width(text[:length]) > room:
         length -= 1
     length -= length > 1 and text[length] in CLOSING
-    ends = [end for end in range(1, length + 1) if BREAK.match(text, end) and text[end : end + 1] not in CLOSING]
+    ends = [end for end in range(1, length + 1) if BREAK.match(text, end)]
     line = text[: max(ends, default=length)].rstrip()
     wasteful = len(line) <= length // 5 and width(text[len(line) :].lstrip()) > room
     return text[:length] if wasteful else line

@@ -10,7 +10,7 @@ from babel.lists import format_list
 
 from gaelm_ray.catalog import METHODS, SEARCH_NAMES
 from gaelm_ray.language import current_language, joined, message, tr, tr_count
-from gaelm_ray.stored.labels import Description, base_of
+from gaelm_ray.stored.labels import Description, base_of, label_value
 from gaelm_ray.stored.pairs import SWITCHES
 
 METRIC_NOUNS = {
@@ -76,7 +76,7 @@ def setting_name(setting: str) -> str:
 
 
 def value_name(setting: str, value: object) -> str:
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = label_value(value)
     return tr(SWITCH_VALUES[setting, text]) if (setting, text) in SWITCH_VALUES else own_name(text)
 
 

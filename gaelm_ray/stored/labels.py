@@ -38,7 +38,12 @@ def expand_grid(label: str, method: str, values: Mapping[str, Any]) -> dict[str,
 
 
 def _suffix(name: str, value: Any) -> str:
-    return f"+{name}={str(value).lower() if value is None or isinstance(value, bool) else value}"
+    return f"+{name}={label_value(value)}"
+
+
+def label_value(value: Any) -> str:
+    """A setting's value, as a label spells it."""
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
 def describe(settings: MethodSettings) -> Description:
