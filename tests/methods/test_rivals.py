@@ -4,8 +4,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from samples import make_frame
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import load_wine, make_classification, make_friedman1
+from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -191,3 +193,12 @@ def test_class_weight_reaches_the_default_methods_and_is_refused_for_numbers(tmp
     assert [settings["class_weight"] for settings in results.methods.values()] == ["balanced"] * 3
     with pytest.raises(InputError, match="applies to classes"):
         run((X, Y), class_weight="balanced", out=tmp_path / "b", **QUICK)
+
+
+class WithIntercepts(DummyRegressor):
+    intercepts_ = np.zeros(3)
+
+
+def test_an_estimator_with_intercepts_of_its_own_has_no_nodes(tmp_path):
+    results = run(make_frame(), method=[WithIntercepts()], repeats=1, backend="inline", save="none", out=tmp_path)
+    assert len(results.runs) == 1 and results.runs.hidden.isna().all()

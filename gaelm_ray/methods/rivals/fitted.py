@@ -31,8 +31,10 @@ class Rival:
     @property
     def nodes(self) -> int:
         """The hidden nodes of its multi-layer perceptrons. Other kinds of estimator have none."""
-        layers = [layer for estimator in self.estimators for layer in getattr(estimator, "intercepts_", [])[:-1]]
-        return sum(map(len, layers))
+        from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+        networks = [each for each in self.estimators if isinstance(each, MLPClassifier | MLPRegressor)]
+        return sum(len(biases) for network in networks for biases in network.intercepts_[:-1])
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         scaled = self._scaled(inputs)
